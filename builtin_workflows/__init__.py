@@ -1,0 +1,1 @@
+"""The shipped workflows, their prompts and their scenarios."""

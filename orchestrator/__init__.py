@@ -1,0 +1,1 @@
+"""Treadle. Only `orchestrator.sdk` and `orchestrator.testing` are public."""

@@ -1,0 +1,64 @@
+"""The public interface for plug-ins: actions, connectors, events and errors.
+
+Connectors also use `orchestrator.sdk.forge`, `.http` and `.markers`.
+"""
+
+from orchestrator.sdk.actions import About, Action, Deployment, Effect, StepContext, action
+from orchestrator.sdk.connector import (
+    ActorSettings,
+    Connector,
+    ConnectorHost,
+    ConnectorSettings,
+    Delivery,
+    Finding,
+    Needs,
+    Webhook,
+    parse_payload,
+)
+from orchestrator.sdk.errors import (
+    BadSignature,
+    Malformed,
+    NotFound,
+    Refused,
+    StepFailed,
+    Throttled,
+    Transient,
+    Unreachable,
+)
+from orchestrator.sdk.events import Access, Event, Repo, Subject
+from orchestrator.sdk.models import Duration, Many, Model
+from orchestrator.sdk.secrets import Secret
+
+__all__ = [
+    "About",
+    "Access",
+    "Action",
+    "ActorSettings",
+    "BadSignature",
+    "Connector",
+    "ConnectorHost",
+    "ConnectorSettings",
+    "Delivery",
+    "Deployment",
+    "Duration",
+    "Effect",
+    "Event",
+    "Finding",
+    "Malformed",
+    "Many",
+    "Model",
+    "Needs",
+    "NotFound",
+    "Refused",
+    "Repo",
+    "Secret",
+    "StepContext",
+    "StepFailed",
+    "Subject",
+    "Throttled",
+    "Transient",
+    "Unreachable",
+    "Webhook",
+    "action",
+    "parse_payload",
+]

@@ -1,0 +1,236 @@
+"""What a provider implements: verify a webhook, turn it into events, and act as an actor."""
+
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+import orjson
+from pydantic import Field
+
+from orchestrator.sdk.errors import Malformed, Refused
+from orchestrator.sdk.events import Access, Event, Repo, at_least
+from orchestrator.sdk.forge import Forge
+from orchestrator.sdk.models import Model
+from orchestrator.sdk.secrets import Masker
+
+_DEEPEST_BODY = 200
+
+
+class GitIdentity(Model):
+    name: str = ""
+    email: str = ""
+
+
+class ActorSettings(Model):
+    """An account that workflows act as. Providers add its credentials."""
+
+    username: str = ""
+    """The account's login. Defaults to the actor's name."""
+    assign_label: str = ""
+    """A label that counts as assigning this actor."""
+    git: GitIdentity = Field(default_factory=GitIdentity)
+    """The author of its commits."""
+
+
+A = TypeVar("A", bound=ActorSettings)
+
+
+class ConnectorSettings(Model, Generic[A]):
+    """One entry under `connectors:`. Providers add their address and webhook secret."""
+
+    provider: str
+    external_url: str = ""
+    """The address used in links, where people reach the forge by another name."""
+    writes_per_minute: int | None = Field(default=None, ge=0)
+    """Pacing for each credential. The default fits the provider; 0 is no pacing."""
+    access: dict[str, Access] = Field(default_factory=dict)
+    """Access granted to users on top of what the forge reports."""
+    actors: dict[str, A] = Field(default_factory=dict)
+    """The accounts that workflows act as, by logical name."""
+
+
+@dataclass(frozen=True, slots=True)
+class Webhook:
+    """A request as it arrived. Header names ignore letter case."""
+
+    headers: Mapping[str, str]
+    body: bytes
+    name: str = ""
+    """What follows the connector's id in the path."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """A verified webhook. Exactly these fields are stored."""
+
+    kind: str
+    """The provider's name for it, such as `issues`."""
+    key: str
+    """The provider's id for it where a redelivery keeps that, else a hash of the body."""
+    body: bytes
+    """A JSON object."""
+    lane: str = ""
+    """Deliveries of one lane, usually a repository's id, are routed in order."""
+    subject: str = ""
+    """Its issue or pull request. A look-up that fails holds back only deliveries with the same one."""
+    received_at: float = 0
+    """Set by the engine."""
+
+    @cached_property
+    def payload(self) -> dict[str, Any]:
+        payload: dict[str, Any] = orjson.loads(self.body)
+        return payload
+
+
+def parse_payload(body: bytes) -> dict[str, Any]:
+    """A webhook's JSON object, within the limit on depth."""
+    try:
+        payload = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise Malformed(f"the body is not JSON ({error}); set the hook's content type to JSON") from None
+    if not isinstance(payload, dict):
+        raise Malformed("the body must be a JSON object")
+    # Counting brackets is far cheaper than walking, and clears nearly every real body.
+    if body.count(b"{") + body.count(b"[") > _DEEPEST_BODY and _is_too_deep(payload):
+        raise Malformed(f"the body is nested deeper than the limit of {_DEEPEST_BODY} levels")
+    return payload
+
+
+def _is_too_deep(payload: dict[str, Any]) -> bool:
+    level: list[Any] = [payload]
+    for _ in range(_DEEPEST_BODY):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return False
+    return True
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One line of `treadle doctor`, or a gap that recovery could not close."""
+
+    level: Literal["ok", "warning", "error"]
+    message: str
+    fix: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Needs:
+    """What the loaded workflows ask of a connector."""
+
+    events: frozenset[str] = frozenset()
+    actions: frozenset[str] = frozenset()
+    repos: Sequence[Repo] = ()
+    webhook_url: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ConnectorHost:
+    """What the orchestrator lends a connector."""
+
+    deliver: Callable[[Delivery], Awaitable[object]]
+    """Stores a delivery that did not come as a webhook. It is on disk when this returns."""
+    folder: Path | None = None
+    """Where the connector may keep files across restarts; it may not exist yet. None in tests."""
+    clock: Callable[[], float] = time.time
+    masker: Masker = field(default_factory=Masker)
+
+
+S = TypeVar("S", bound=ConnectorSettings[Any])
+
+
+class Connector(ABC, Generic[S]):
+    """Registered under the entry-point group `treadle.connectors`. Building one does no I/O."""
+
+    Settings: ClassVar[type[ConnectorSettings[Any]]]
+    family: ClassVar[str]
+    """The prefix of its raw events, as in `github:issues`. Empty if it has none."""
+    capabilities: ClassVar[frozenset[str]] = frozenset()
+    """Among issues, attachments, reactions, pulls, repository and request."""
+    settling_time: ClassVar[float] = 15
+    """Seconds after which a request whose answer never came is taken not to have landed."""
+
+    def __init__(self, id: str, settings: S, host: ConnectorHost) -> None:
+        self.id = id
+        self.settings = settings
+        self.host = host
+        self._actor_by_login = {self.username(actor).casefold(): actor for actor in settings.actors}
+
+    @abstractmethod
+    def accept(self, webhook: Webhook) -> Delivery:
+        """Verifies a webhook without I/O, or raises BadSignature or Malformed."""
+
+    @abstractmethod
+    def sign(self, kind: str, body: bytes) -> Webhook:
+        """The request that the provider would make for a saved payload. An empty kind is inferred."""
+
+    @abstractmethod
+    async def events(self, delivery: Delivery, wanted: frozenset[str]) -> list[Event]:
+        """What a delivery means, in order. Raising Transient has it tried again later.
+
+        `wanted` names the event fields that workflows read, so that a field which costs a request is
+        fetched only when it matters. `*` among them means all.
+        """
+
+    def origin(self, delivery: Delivery) -> tuple[Repo | None, str]:
+        """The repository and sender of any delivery, for its raw event."""
+        return None, ""
+
+    def forge(self, actor: str) -> Forge:
+        """The forge as this actor, who is one of `settings.actors`."""
+        raise Refused(f"connector {self.id} only receives events; set `target` to a forge")
+
+    def locate(self, clone_url: str) -> Repo | None:
+        """The repository that a clone address names, if it is on this forge."""
+        return None
+
+    async def recover(self, since: float) -> list[Finding]:
+        """Gets hold of deliveries that the provider failed to make, and reports what it could not."""
+        return []
+
+    async def diagnose(self, needs: Needs) -> list[Finding]:
+        """Checks credentials, permissions and hooks, and changes nothing."""
+        return []
+
+    def throttled(self) -> dict[str, float]:
+        """For each actor whose credential is paused, the time at which it may go on."""
+        return {}
+
+    def headroom(self) -> dict[str, int]:
+        """For each actor, the requests left that the forge last reported."""
+        return {}
+
+    async def close(self) -> None:
+        """Releases connections."""
+
+    def username(self, actor: str) -> str:
+        username: str = self.settings.actors[actor].username
+        return username or actor
+
+    def actor_of(self, login: str) -> str:
+        """The logical name behind a login, or '' for anyone else."""
+        return self._actor_by_login.get(login.casefold(), "")
+
+    async def access(self, repo: Repo, user: str) -> Access | None:
+        """What a user may do in a repository: the configured grant or the forge's word, if higher."""
+        grants = {name.casefold(): level for name, level in self.settings.access.items()}
+        granted = grants.get(user.casefold())
+        if granted == "admin" or not user:
+            return granted
+        for actor in self.settings.actors:
+            try:
+                reported = await self.forge(actor).access(repo, user)
+            except Refused:
+                continue
+            if reported is not None:
+                return granted if at_least(granted, reported) else reported
+        return granted

@@ -1,0 +1,1 @@
+"""Sandboxes in which agents and commands run, and the proxy through which they reach out."""
