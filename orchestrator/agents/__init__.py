@@ -1,0 +1,1 @@
+"""Coding agents, driven through their own command lines inside a run's workspace."""

@@ -1,0 +1,47 @@
+"""One entry under `agent:` in the configuration."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from orchestrator.sdk import Duration, Model, Secret
+
+Kind = Literal["claude", "codex"]
+
+
+class AgentSettings(Model):
+    """A coding agent that steps choose by its name."""
+
+    kind: Kind | None = None
+    """Which program it is. Defaults to `codex` for an agent of that name, else to `claude`."""
+    api_key: Secret | None = None
+    """The model provider's key. It stays in the orchestrator."""
+    oauth_token: Secret | None = None
+    """For Claude Code, a subscription's token in place of `apiKey`. It stays in the orchestrator."""
+    base_url: str = Field(default="", pattern=r"^$|^https?://\S+$")
+    """The model API's address, where it is not the provider's own."""
+    model: str = ""
+    """The model for steps that name none. Empty is the program's default."""
+    command: str = ""
+    """The program, as found inside a workspace. Defaults to the kind's name."""
+    turn_timeout: Duration = 3600
+    """How long one turn may take."""
+    instructions: str = ""
+    """A file of standing instructions, given to the agent in every conversation."""
+    mcp_servers: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """MCP servers by name, each with `command`, `args` and `env`, or `url`. The workspace can read these."""
+    input_price: float = Field(default=0, ge=0)
+    """For Codex, which reports only tokens: the price of a million input tokens."""
+    output_price: float = Field(default=0, ge=0)
+    """For Codex: the price of a million output tokens."""
+
+    @model_validator(mode="after")
+    def _one_credential(self) -> Self:
+        if not (self.api_key or self.oauth_token):
+            raise ValueError("the agent has no credential; set apiKey, as in apiKey: {env: NAME}")
+        if self.kind == "codex" and not self.api_key:
+            raise ValueError("oauthToken is for Claude Code only; give a codex agent an apiKey")
+        return self
+
+    def kind_for(self, name: str) -> Kind:
+        return self.kind or ("codex" if name == "codex" else "claude")
