@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
@@ -97,6 +98,9 @@ class StepContext(Protocol):
 
     def guideline(self, name: str) -> str:
         """The text of one of the workflow's guideline files."""
+
+    def aside(self) -> AbstractAsyncContextManager[None]:
+        """Gives up the run's place among `concurrentRuns` for a long wait."""
 
     def service(self, kind: type[T]) -> T:
         """One of the orchestrator's own parts. Not for plug-ins."""
