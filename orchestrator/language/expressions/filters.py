@@ -1,0 +1,133 @@
+"""The filters that workflows have beyond Jinja's, and those whose meaning differs here."""
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import orjson
+import re2
+
+from orchestrator.language.expressions import budget
+from orchestrator.language.expressions.values import Missing, as_text, joined, to_json
+
+_LONGEST_SLUG = 40
+# Letters that Unicode does not take apart into a base and an accent.
+_FOLDED = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"})
+# Markdown turns the entities into `@` before mentions are found. `[~name]` is Jira's mention.
+_MENTION = re.compile(r"(?<![A-Za-z0-9])(?:@|&#0{0,8}64;|&#[xX]0{0,8}40;|&commat;)(?=[^\s\u200b])|\[(?=~)")
+_GLOB_PART = re.compile(r"\*\*/|\*\*|\[!?[^\[\]]+\]|.", re.DOTALL)
+_GLOB_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+_LONGEST_PATTERN = 10_000
+# Matching is linear in the text, but at worst also in the pattern, and cannot be interrupted.
+_MOST_MATCHING_WORK = 300_000_000
+
+
+def slug(value: Any) -> str:
+    text = as_text(value)
+    letters = unicodedata.normalize("NFKD", text[:10_000]).casefold().translate(_FOLDED)
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    dashed = re.sub("[^a-z0-9]+", "-", bare).strip("-")[:_LONGEST_SLUG].rstrip("-")
+    # Titles in other scripts still get slugs that differ.
+    return dashed or digest(text)[:8]
+
+
+def display_ref(value: Any) -> str:
+    text = as_text(value)
+    return f"#{text}" if text.isascii() and text.isdigit() else text
+
+
+@lru_cache(maxsize=256)
+def regular_expression(pattern: str) -> Any:
+    if len(pattern) > _LONGEST_PATTERN:
+        raise ValueError(f"the pattern is longer than the limit of {_LONGEST_PATTERN:,} characters")
+    options = re2.Options()
+    options.log_errors = False
+    options.never_capture = True
+    options.max_mem = 2 * budget.LARGEST_VALUE
+    try:
+        return re2.compile(pattern, options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace")[:100]
+        raise ValueError(
+            f"the regular expression is not valid ({cause}); RE2 has no look-around or back-references"
+        ) from None
+
+
+def _search(pattern: str, value: Any) -> bool:
+    if isinstance(value, list | dict):
+        raise ValueError("only text can be matched; for a list, write `list | select('matches', pattern)`")
+    expression, text = regular_expression(pattern), as_text(value)
+    if expression.programsize * len(text) > _MOST_MATCHING_WORK:
+        raise budget.too_slow()
+    budget.tick()
+    return expression.search(text.encode()) is not None
+
+
+def matches(value: Any, pattern: Any) -> bool:
+    return _search(as_text(pattern), value)
+
+
+@lru_cache(maxsize=256)
+def _glob_expression(pattern: str) -> str:
+    def translate(part: str) -> str:
+        if len(part) > 1 and part.startswith("["):
+            return re.sub(r"^\[!", "[^", part.replace("\\", "\\\\"))
+        return _GLOB_WILDCARDS.get(part) or str(re2.escape(part))
+
+    return rf"(?s)\A{''.join(map(translate, _GLOB_PART.findall(pattern[: _LONGEST_PATTERN + 1])))}\z"
+
+
+def glob(value: Any, patterns: Any) -> bool:
+    patterns = patterns if isinstance(patterns, list | tuple) else [patterns]
+    return any(_search(_glob_expression(as_text(pattern)), value) for pattern in patterns)
+
+
+def from_json(value: Any) -> Any:
+    try:
+        return orjson.loads(as_text(value))
+    except orjson.JSONDecodeError as error:
+        raise ValueError(f"`fromjson` was given text that is not JSON ({error})") from None
+
+
+def as_json(value: Any, indent: int | None = None) -> str:
+    """Unlike Jinja's, it keeps the order of keys and does not escape for HTML."""
+    encoded = to_json(value)
+    if not indent:
+        return encoded.decode()
+    budget.fit(int(indent))
+    return joined(json.JSONEncoder(indent=int(indent), ensure_ascii=False).iterencode(orjson.loads(encoded)))
+
+
+def digest(value: Any) -> str:
+    content = value.encode() if isinstance(value, str) else to_json(value, orjson.OPT_SORT_KEYS)
+    return hashlib.sha256(content).hexdigest()
+
+
+def plain(value: Any) -> str:
+    return _MENTION.sub("\\g<0>\u200b", as_text(value))
+
+
+def is_defined(value: Any) -> bool:
+    return value is not None and not isinstance(value, Missing)
+
+
+def default(value: Any, default_value: Any = "", boolean: bool = False) -> Any:
+    """Unlike Jinja's, it also replaces null, which is what a skipped step's outputs are."""
+    return value if is_defined(value) and (value or not boolean) else default_value
+
+
+OWN_FILTERS: dict[str, Callable[..., Any]] = {
+    "slug": slug,
+    "displayRef": display_ref,
+    "matches": matches,
+    "glob": glob,
+    "fromjson": from_json,
+    "tojson": as_json,
+    "hash": digest,
+    "plain": plain,
+    "string": as_text,
+}
