@@ -114,6 +114,13 @@ class Document:
             return place
         return TextPlace(place.file, place.line, place.column, self._source.text[node.start.index : node.end])
 
+    def without(self, keys: Sequence[str]) -> "Document":
+        """The same document less some of its top-level keys."""
+        if not keys:
+            return self
+        kept = {key: node for key, node in self._root.value.items() if key not in keys}
+        return Document(self._source, replace(self._root, value=kept))
+
     def source_line(self, line: int) -> str:
         return self._source.line(line)
 
