@@ -1,0 +1,161 @@
+"""What anyone can do to an issue. All but opening one serves pull requests too."""
+
+from collections.abc import Iterable, Sequence
+
+from connectors.local.change import Change, visible
+from connectors.local.records import Item, Note
+from orchestrator.sdk import NotFound, Refused
+from orchestrator.sdk.forge import State
+
+
+def open_issue(
+    change: Change,
+    title: str,
+    body: str = "",
+    labels: Sequence[str] = (),
+    assignees: Sequence[str] = (),
+    base_branch: str = "",
+) -> Item:
+    item = new_item(change, title, body, labels, assignees)
+    item.base_branch = base_branch
+    change.log("issue.create", item, title=title, body=visible(body), labels=list(item.labels))
+    announce_opening(change, item)
+    return item
+
+
+def new_item(change: Change, title: str, body: str, labels: Sequence[str], assignees: Sequence[str]) -> Item:
+    if not title.strip():
+        raise Refused("the title is empty; give one", 422)
+    number = len(change.items) + 1
+    item = Item(change.repo.id, number, "issue", title, body, change.user, change.time, change.time)
+    item.labels = _without(labels, ())
+    item.assignees = _assignable(change, assignees)
+    return change.records.put(item)
+
+
+def announce_opening(change: Change, item: Item) -> None:
+    change.announce(item, "opened")
+    for label in item.labels:
+        change.announce(item, "labeled", label=label)
+    _announce_actors(change, item, item.assignees, item.labels, "assigned")
+
+
+def edit(change: Change, item: Item, title: str | None, body: str | None) -> None:
+    edited = (title or item.title, item.body if body is None else body)
+    if edited != (item.title, item.body):
+        item.title, item.body = edited
+        change.touch(item)
+        change.announce(item, "edited")
+
+
+def set_state(change: Change, item: Item, state: State) -> None:
+    if item.state == state:
+        return
+    if item.merge_sha:
+        raise Refused(f"pull request {item.number} is merged, so it cannot be reopened", 422)
+    item.state = state
+    change.touch(item)
+    change.log(f"{item.kind}.{'close' if state == 'closed' else 'reopen'}", item)
+    change.announce(item, "closed" if state == "closed" else "reopened")
+
+
+def set_assignees(change: Change, item: Item, users: Sequence[str]) -> None:
+    wanted = _assignable(change, users)
+    added, removed = _without(wanted, item.assignees), _without(item.assignees, wanted)
+    if added or removed:
+        item.assignees = _without(item.assignees, removed) + added
+        change.touch(item)
+        action = "issue.assign" if item.kind == "issue" else "pr.setAssignees"
+        change.log(action, item, assignees=list(item.assignees))
+        _announce_actors(change, item, removed, (), "unassigned")
+        _announce_actors(change, item, added, (), "assigned")
+
+
+def unassign(change: Change, item: Item, users: Sequence[str]) -> None:
+    set_assignees(change, item, _without(item.assignees, map(change.login, users)))
+
+
+def change_labels(change: Change, item: Item, add: Sequence[str], remove: Sequence[str]) -> None:
+    kept = _without(item.labels, remove)
+    added, removed = _without(add, kept), _without(item.labels, kept)
+    if not (added or removed):
+        return
+    item.labels = kept + added
+    change.touch(item)
+    change.log(f"{item.kind}.label", item, added=added, removed=removed)
+    for label in removed:
+        change.announce(item, "unlabeled", label=label)
+    for label in added:
+        change.announce(item, "labeled", label=label)
+    _announce_actors(change, item, (), removed, "unassigned")
+    _announce_actors(change, item, (), added, "assigned")
+
+
+def notes(change: Change, item: Item) -> dict[str, Note]:
+    return change.records.rows(Note, item.repo, item.number)
+
+
+def new_note(change: Change, item: Item, body: str) -> Note:
+    change.touch(item)
+    note_id = str(change.records.next_id("comment"))
+    return change.records.put(Note(item.repo, item.number, note_id, change.user, body, change.time))
+
+
+def comment(change: Change, item: Item, body: str) -> Note:
+    if not body.strip():
+        raise Refused("the comment is empty; give it a body", 422)
+    note = new_note(change, item, body)
+    change.log(f"{item.kind}.comment", item, body=visible(body))
+    change.announce(item, "commented", commentBody=visible(body), commentUser=note.author, commentId=note.id)
+    return note
+
+
+def edit_comment(change: Change, item: Item, comment_id: str, body: str) -> None:
+    note = note_of(change, item, comment_id)
+    if visible(note.body) != visible(body):
+        change.log(f"{item.kind}.comment", item, body=visible(body), edited=True)
+    note.body = body
+    change.records.put(note)
+
+
+def react(change: Change, item: Item, comment_id: str, reaction: str) -> None:
+    note = note_of(change, item, comment_id)
+    users = note.reactions.setdefault(reaction, [])
+    if change.user not in users:
+        users.append(change.user)
+        change.records.put(note)
+        change.log("comment.react", item, reaction=reaction)
+
+
+def note_of(change: Change, item: Item, comment_id: str) -> Note:
+    if note := notes(change, item).get(comment_id):
+        return note
+    raise NotFound(f"{change.repo.full_name}#{item.number} has no comment {comment_id}; check the id")
+
+
+def _announce_actors(
+    change: Change, item: Item, users: Sequence[str], labels: Sequence[str], happening: str
+) -> None:
+    """Only actors' assignments are events, and of those on a pull request only the ending."""
+    if item.kind == "pr" and happening == "assigned":
+        return
+    named = set(map(change.connector.actor_of, users))
+    folded = set(map(str.casefold, labels))
+    for actor, settings in change.connector.settings.actors.items():
+        if actor in named or settings.assign_label.casefold() in folded:
+            change.announce(item, happening, assignee=actor)
+
+
+def _assignable(change: Change, users: Sequence[str]) -> list[str]:
+    return [user for user in _without(map(change.login, users), ()) if change.access(user) != "none"]
+
+
+def _without(names: Iterable[str], others: Iterable[str]) -> list[str]:
+    """The names that are not among the others, each once. Forges ignore letter case in both."""
+    seen = {"", *map(str.casefold, others)}
+    kept = []
+    for name in names:
+        if name.casefold() not in seen:
+            seen.add(name.casefold())
+            kept.append(name)
+    return kept

@@ -1,0 +1,97 @@
+"""What is on the local forge, as plain data."""
+
+from typing import Any
+
+from connectors.local import code, issues, pulls
+from connectors.local.change import Change, visible
+from connectors.local.records import Item, Note, Ref, Release, Status
+
+# What differs between two runs that did the same things at other times or in another order.
+_INCIDENTAL = frozenset({"id", "discussionId", "createdAt", "updatedAt", "url", "headSha", "mergeSha", "sha"})
+
+
+def describe(change: Change, item: Item) -> dict[str, Any]:
+    notes = issues.notes(change, item).values()
+    described = {
+        "repo": change.repo.full_name,
+        "number": item.number,
+        "kind": item.kind,
+        "title": item.title,
+        "body": visible(item.body),
+        "author": item.author,
+        "state": item.state,
+        "labels": list(item.labels),
+        "assignees": list(item.assignees),
+        "baseBranch": item.base_branch,
+        "url": change.link(item),
+        "createdAt": item.created_at,
+        "updatedAt": item.updated_at,
+        "comments": [_comment(change, note) for note in notes if not note.path],
+    }
+    if item.kind == "issue":
+        return described
+    return described | {
+        "headBranch": item.head_branch,
+        "headSha": item.head_sha,
+        "draft": item.draft,
+        "fromFork": item.from_fork,
+        "merged": bool(item.merge_sha),
+        "mergeSha": item.merge_sha,
+        "requestedReviewers": list(item.reviewers),
+        "reviews": [
+            {"id": row.id, "author": row.author, "verdict": row.verdict, "body": visible(row.body)}
+            for row in pulls.appraisals(change, item).values()
+        ],
+        "reviewComments": [
+            _comment(change, note) | {"path": note.path, "line": note.line, "discussionId": note.discussion}
+            for note in notes
+            if note.path
+        ],
+    }
+
+
+def snapshot(change: Change) -> dict[str, Any]:
+    """A repository without times or ids. A commit stands as the id of its tree, that is, of its files."""
+    records, repo = change.records, change.repo
+
+    def tree(sha: str) -> str:
+        return change.git.commit(sha).tree
+
+    def checks(sha: str) -> dict[str, str]:
+        return {name: row.state for name, row in sorted(records.rows(Status, repo.id, sha).items())}
+
+    refs = sorted(records.rows(Ref, repo.id).items())
+    # A look at a repository makes its first, empty commit, and a look must not show as a difference.
+    untouched = code.HEADS + repo.default_branch, {}, {}
+    return {
+        "items": [_comparable(describe(change, item)) for item in change.items.values()],
+        "refs": {
+            name: {"tree": tree(ref.sha), "checks": checks(ref.sha)}
+            for name, ref in refs
+            if (name, change.git.files(ref.sha), checks(ref.sha)) != untouched
+        },
+        "releases": {
+            tag: {"name": row.name, "body": visible(row.body), "tree": tree(row.sha)}
+            for tag, row in records.rows(Release, repo.id).items()
+        },
+    }
+
+
+def _comment(change: Change, note: Note) -> dict[str, Any]:
+    return {
+        "id": note.id,
+        "author": note.author,
+        "actor": change.connector.actor_of(note.author),
+        "body": visible(note.body),
+        "createdAt": note.created_at,
+        "reactions": sorted(note.reactions),
+    }
+
+
+def _comparable(described: dict[str, Any]) -> dict[str, Any]:
+    kept = {name: value for name, value in described.items() if name not in _INCIDENTAL}
+    for name in kept.keys() & {"comments", "reviews", "reviewComments"}:
+        kept[name] = [_comparable(entry) for entry in kept[name]]
+    for name in kept.keys() & {"labels", "assignees", "requestedReviewers"}:
+        kept[name] = sorted(kept[name])
+    return kept

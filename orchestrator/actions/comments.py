@@ -1,0 +1,171 @@
+"""Comments on issues and pull requests, and reactions to them."""
+
+import hashlib
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Literal, TypeVar
+
+from pydantic import Field
+
+from orchestrator.actions.outbound import outbound_body
+from orchestrator.actions.targets import (
+    IssueInputs,
+    PullInputs,
+    SubjectTarget,
+    Text,
+    resolve_issue,
+    resolve_pull,
+)
+from orchestrator.sdk import Effect, Model, NotFound, StepContext, StepFailed, action
+from orchestrator.sdk.forge import Comment, Written
+
+W = TypeVar("W", bound=Written)
+
+
+def marked(written: Iterable[W], marker: str) -> W | None:
+    """What this account wrote under a marker. Anyone can paste a marker, so others' count for nothing."""
+    return next((each for each in written if each.mine and marker in each.markers), None)
+
+
+def iso_time(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+class Remark(Model):
+    body: str
+    """The comment, in Markdown."""
+    sticky: Text = ""
+    """A name. If this workflow has left a comment under it here, that one is edited instead."""
+
+
+class IssueCommentInputs(IssueInputs, Remark):
+    pass
+
+
+class PullCommentInputs(PullInputs, Remark):
+    pass
+
+
+class Commented(Model):
+    comment_id: str
+    """The id of the comment that was added or edited."""
+
+
+class PullCommented(Commented):
+    number: int
+    """The pull request."""
+
+
+def require_text(body: str) -> str:
+    if not body.strip():
+        raise StepFailed("`body` is empty; give it text, or guard the step with `if`")
+    return body
+
+
+async def _post(step: StepContext, target: SubjectTarget, remark: Remark) -> str:
+    forge, subject, text = target.forge, target.subject, require_text(remark.body)
+    if not remark.sticky:
+        return (await forge.create_comment(subject, outbound_body(step, forge, text, step.marker))).id
+    name = "sticky-" + hashlib.sha256(f"{step.workflow}\0{remark.sticky}".encode()).hexdigest()[:32]
+    body = outbound_body(step, forge, text, step.marker, name)
+    if earlier := marked(await forge.comments(subject), name):
+        try:
+            if earlier.body != body.text:
+                await forge.edit_comment(subject, earlier.id, body)
+            return earlier.id
+        except NotFound:
+            step.note("the sticky comment was deleted just now, so a new one takes its place")
+    return (await forge.create_comment(subject, body)).id
+
+
+async def _posted(step: StepContext, target: SubjectTarget) -> Comment | None:
+    return marked(await target.forge.comments(target.subject), step.marker)
+
+
+async def _find_issue_comment(step: StepContext, inputs: IssueCommentInputs) -> Commented | None:
+    found = await _posted(step, resolve_issue(step, inputs, or_pull=True))
+    return Commented(comment_id=found.id) if found else None
+
+
+@action("issue.comment", effect=Effect.ONCE, capability="issues", find=_find_issue_comment)
+async def issue_comment(step: StepContext, inputs: IssueCommentInputs) -> Commented:
+    """Comments on an issue, or on the pull request that the event is about."""
+    return Commented(comment_id=await _post(step, resolve_issue(step, inputs, or_pull=True), inputs))
+
+
+async def _find_pull_comment(step: StepContext, inputs: PullCommentInputs) -> PullCommented | None:
+    target = resolve_pull(step, inputs)
+    found = await _posted(step, target)
+    return PullCommented(comment_id=found.id, number=int(target.subject.ref)) if found else None
+
+
+@action("pr.comment", effect=Effect.ONCE, capability="pulls", find=_find_pull_comment)
+async def pull_comment(step: StepContext, inputs: PullCommentInputs) -> PullCommented:
+    """Comments on a pull request."""
+    target = resolve_pull(step, inputs)
+    return PullCommented(comment_id=await _post(step, target, inputs), number=int(target.subject.ref))
+
+
+class CommentRead(Model):
+    comment_id: str
+    """The comment's id."""
+    author: str
+    """The author's login."""
+    body: str
+    """The text."""
+    created_at: str
+    """When it was written, in ISO 8601."""
+    by_actor: bool
+    """Whether one of this deployment's actors wrote it."""
+
+
+def comment_read(written: Written, comment_id: str) -> CommentRead:
+    return CommentRead(
+        comment_id=comment_id,
+        author=written.author,
+        body=written.body,
+        created_at=iso_time(written.created_at),
+        by_actor=written.mine or bool(written.actor),
+    )
+
+
+class Comments(Model):
+    comments: list[CommentRead]
+    """Oldest first."""
+    count: int
+    """How many there are."""
+
+
+@action("issue.comments", effect=Effect.READ, capability="issues")
+async def issue_comments(step: StepContext, inputs: IssueInputs) -> Comments:
+    """Reads all of an issue's comments."""
+    target = resolve_issue(step, inputs)
+    comments = [comment_read(each, each.id) for each in await target.forge.comments(target.subject)]
+    return Comments(comments=comments, count=len(comments))
+
+
+class ReactInputs(IssueInputs, PullInputs):
+    comment_id: str = Field(min_length=1)
+    """The comment, usually `event.commentId`."""
+    reaction: Literal["+1", "-1", "laugh", "confused", "heart", "hooray", "rocket", "eyes"] = "eyes"
+    """The reaction, by its name on GitHub. Put "+1" and "-1" in quotes."""
+
+
+class Reacted(Model):
+    reacted: bool
+    """False if the comment has been deleted."""
+
+
+@action("comment.react", effect=Effect.REPEATABLE, capability="reactions")
+async def comment_react(step: StepContext, inputs: ReactInputs) -> Reacted:
+    """Reacts to a comment on an issue or a pull request."""
+    if inputs.number:
+        target = resolve_pull(step, inputs, "reactions")
+    else:
+        target = resolve_issue(step, inputs, "reactions", or_pull=True)
+    try:
+        await target.forge.react(target.subject, inputs.comment_id, inputs.reaction)
+    except NotFound as error:
+        step.note(f"no reaction was added: {error}")
+        return Reacted(reacted=False)
+    return Reacted(reacted=True)
