@@ -1,0 +1,215 @@
+"""Checking credentials, permissions and hooks against what the loaded workflows need. It only reads."""
+
+from collections.abc import AsyncIterator, Iterable, Iterator
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from connectors.github.client import under
+from connectors.github.credentials import AppCredential
+from connectors.github.hooks import Hook, app_hook, hooks_of
+from connectors.github.payloads import Json, part
+from orchestrator.sdk import Finding, Needs, Refused, Repo, Transient
+from orchestrator.sdk.api import endpoint
+
+if TYPE_CHECKING:
+    from connectors.github.connector import GitHubConnector
+
+# In both tables the first pattern that matches decides.
+_HOOK_EVENTS = {
+    "issue.commented": ["issue_comment"],
+    "pr.commented": ["issue_comment"],
+    "command:*": ["issue_comment"],
+    "issue.*": ["issues"],
+    "pr.review_commented": ["pull_request_review_comment"],
+    "pr.review_submitted": ["pull_request_review"],
+    "pr.*": ["pull_request"],
+    "push.human": ["push"],
+    "tag.pushed": ["push"],
+    "release.published": ["release"],
+}
+_PERMISSIONS = {
+    "*.link": [],
+    "issue.read": ["issues:read"],
+    "issue.comments": ["issues:read"],
+    "issue.list": ["issues:read"],
+    "attachments.fetch": ["issues:read"],
+    "issue.*": ["issues:write"],
+    "comment.react": ["issues:write"],
+    **{
+        f"pr.{name}": ["pull_requests:read"]
+        for name in ("read", "list", "files", "reviews", "reviewComments", "conversation", "findByHead")
+    },
+    "pr.isAssigned": ["pull_requests:read"],
+    "pr.merge": ["contents:write", "pull_requests:read"],
+    "pr.*": ["pull_requests:write"],
+    "commit.status": ["statuses:write"],
+    "commit.checks": ["checks:read", "statuses:read", "contents:read"],
+    "file.read": ["contents:read"],
+    "container.init": ["contents:read"],
+    **{name: ["contents:write"] for name in ("file.delete", "release.create", "git.push", "git.backport")},
+}
+_CI_EVENTS = ("workflow_run", "check_suite", "status")
+# An App receives these without subscribing.
+_ALWAYS_SENT = frozenset({"ping", "installation", "installation_repositories", "*"})
+
+
+async def diagnose(connector: "GitHubConnector", needs: Needs) -> list[Finding]:
+    return [finding async for finding in _Checkup(connector, needs).run()]
+
+
+def _needed(table: dict[str, list[str]], names: Iterable[str]) -> set[str]:
+    rows = (next((row for key, row in table.items() if fnmatchcase(name, key)), []) for name in names)
+    return {item for row in rows for item in row}
+
+
+class _Checkup:
+    def __init__(self, connector: "GitHubConnector", needs: Needs) -> None:
+        self._connector = connector
+        self._needs = needs
+        self._uses_ci = any(name.startswith("ci.") for name in needs.events)
+        self._permissions = _needed(_PERMISSIONS, needs.actions)
+        if self._uses_ci:
+            self._permissions |= {"actions:read", "checks:read", "pull_requests:read"}
+        self._app_hooks: list[Hook] = []
+        self._working: list[str] = []
+
+    async def run(self) -> AsyncIterator[Finding]:
+        try:
+            for actor in self._connector.settings.actors:
+                try:
+                    async for finding in self._actor(actor):
+                        yield finding
+                except Refused as refusal:
+                    is_app = self._connector.settings.actors[actor].app
+                    fix = "check the App's `id` and `privateKey`" if is_app else "give it a valid token"
+                    yield Finding("error", f"GitHub refuses {actor}: {refusal}", fix)
+            async for finding in self._hooks():
+                yield finding
+        except Transient as trouble:
+            yield Finding("error", str(trouble), f"check that {self._connector.settings.api_root} answers")
+
+    async def _actor(self, actor: str) -> AsyncIterator[Finding]:
+        credential, username = self._connector.forge(actor).credential, self._connector.username(actor)
+        login = await credential.login()
+        self._working.append(actor)
+        if login.casefold() == username.casefold():
+            yield Finding("ok", f"{actor} signs in as {login}")
+        else:
+            message = f"{actor} signs in as {login}, but its username is {username}"
+            yield Finding("error", message, f"set `username: {login}`, or it will answer its own comments")
+        rest = self._app(actor, credential) if isinstance(credential, AppCredential) else self._token(actor)
+        async for finding in rest:
+            yield finding
+
+    async def _token(self, actor: str) -> AsyncIterator[Finding]:
+        github = self._connector.forge(actor).credential.own
+        writes = any(permission.endswith(":write") for permission in self._permissions)
+        # Only classic tokens tell their scopes.
+        scopes = (await github.api.send("GET", "/user")).headers.get("X-OAuth-Scopes")
+        if writes and scopes is not None and {"repo", "public_repo"}.isdisjoint(scopes.split(", ")):
+            yield Finding("error", f"the token of {actor} cannot write", "give it the `repo` scope")
+        elif scopes is None and self._permissions:
+            yield Finding("ok", f"a fine-grained token for {actor} needs {_listed(self._permissions)}")
+        for repo in self._needs.repos:
+            found = await github.find(under(repo))
+            if found is None:
+                fix = "check the name, add the account as a collaborator, and let the token reach it"
+                yield Finding("error", f"{actor} cannot see {repo.full_name}", fix)
+            elif writes and not part(found, "permissions").get("push"):
+                message = f"{actor} cannot write to {repo.full_name}, where GitHub will ignore its labels"
+                yield Finding("error", message, "give the account the Write role there")
+            else:
+                yield Finding("ok", f"{actor} has access to {repo.full_name}")
+
+    async def _app(self, actor: str, credential: AppCredential) -> AsyncIterator[Finding]:
+        app = await credential.own.getitem("/app")
+        if lacking := self._lacking(app):
+            message = f"the App of {actor} lacks the permissions {_listed(lacking)}"
+            yield Finding("error", message, "grant them under Permissions & events in the App's settings")
+        if "issue.assigned" in self._needs.events and not self._connector.settings.actors[actor].assign_label:
+            message = f"{actor} is an App, which nobody can assign"
+            yield Finding("warning", message, "give it an `assignLabel`, and add that label to issues")
+        for repo in self._needs.repos:
+            installation = await credential.own.find(under(repo, "installation"))
+            if installation is None or installation.get("suspended_at"):
+                message = f"the App of {actor} is not installed on {repo.full_name}, or is suspended there"
+                yield Finding("error", message, f"install it from {app['html_url']}")
+            elif unaccepted := self._lacking(installation) - lacking:
+                message = f"{repo.owner} has not accepted {_listed(unaccepted)} for the App of {actor}"
+                yield Finding("error", message, f"have an owner accept them at {installation['html_url']}")
+            else:
+                yield Finding("ok", f"the App of {actor} is installed on {repo.full_name}")
+        if (hook := await app_hook(credential, app)) and self._is_ours(hook):
+            self._app_hooks.append(hook)
+
+    def _lacking(self, holder: Json) -> set[str]:
+        held = part(holder, "permissions")
+        return {
+            permission
+            for permission in self._permissions
+            if held.get(permission.partition(":")[0]) not in ("write", "admin", permission.partition(":")[2])
+        }
+
+    def _is_ours(self, hook: Hook) -> bool:
+        return hook.url.rstrip("/") == self._needs.webhook_url or hook.feeds(self._connector.id)
+
+    async def _hooks(self) -> AsyncIterator[Finding]:
+        address = self._needs.webhook_url or f"this server's /webhooks/{self._connector.id}"
+        groups = [self._app_hooks] if self._app_hooks else []
+        for repo in self._needs.repos if self._working and not groups else ():
+            seen = await self._hooks_seen(repo)
+            if ours := [hook for hook in seen or () if self._is_ours(hook)]:
+                groups.append(ours)
+            elif seen is None:
+                message = f"no actor may list the hooks of {repo.full_name}, or recover missed deliveries"
+                yield Finding("warning", message, f"check in its settings that a hook sends to {address}")
+            else:
+                message = f"{repo.full_name} has no hook for {address}"
+                yield Finding("error", message, "add one under Settings, Webhooks")
+        for hooks in groups:
+            for finding in self._subscriptions(hooks):
+                yield finding
+            for hook in hooks:
+                for finding in await _last_delivery(hook):
+                    yield finding
+
+    async def _hooks_seen(self, repo: Repo) -> list[Hook] | None:
+        for actor in self._working:
+            try:
+                github = await self._connector.forge(actor).credential.client(repo)
+            except Refused:
+                continue
+            if (hooks := await hooks_of(github, under(repo), repo.full_name)) is not None:
+                return hooks + (await hooks_of(github, endpoint("orgs", repo.owner), repo.owner) or [])
+        return None
+
+    def _subscriptions(self, hooks: list[Hook]) -> Iterator[Finding]:
+        owner, active = hooks[0].owner, [hook for hook in hooks if hook.active]
+        sent = {event for hook in active for event in hook.events}
+        raw = {name.removeprefix("github:") for name in self._needs.events if name.startswith("github:")}
+        missing = (_needed(_HOOK_EVENTS, self._needs.events) | raw) - _ALWAYS_SENT - sent
+        if self._uses_ci and sent.isdisjoint(_CI_EVENTS):
+            missing.update(_CI_EVENTS)
+        if not active:
+            yield Finding("error", f"the hook of {owner} is switched off", "tick Active in its settings")
+        elif missing and "*" not in sent:
+            message = f"the hook of {owner} does not send {_listed(missing)}"
+            yield Finding("error", message, "tick those events in its settings")
+        else:
+            yield Finding("ok", f"the hook of {owner} sends every event that the workflows use")
+
+
+async def _last_delivery(hook: Hook) -> list[Finding]:
+    try:
+        latest = await hook.github.getitem(f"{hook.path}/deliveries?per_page=1")
+    except Refused:
+        return []
+    if not latest or 200 <= latest[0]["status_code"] < 300:
+        return []
+    wrong_secret = latest[0]["status_code"] == 401
+    fix = "give the hook the connector's `webhookSecret`" if wrong_secret else f"let GitHub reach {hook.url}"
+    return [Finding("warning", f"the last delivery of {hook.owner} failed: {latest[0]['status']}", fix)]
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(sorted(names))

@@ -1,0 +1,110 @@
+"""Reading GitHub's JSON, in which nearly any field may be null or missing."""
+
+from datetime import datetime
+from typing import Any
+
+from orchestrator.sdk import Repo
+from orchestrator.sdk.forge import Verdict
+from orchestrator.sdk.markers import extract_markers
+
+Json = dict[str, Any]
+
+VERDICTS: dict[str, Verdict] = {
+    "approved": "approved",
+    "changes_requested": "changes_requested",
+    "commented": "commented",
+    "dismissed": "dismissed",
+}
+
+# The most telling key comes first: a review's body also holds its pull request.
+_KINDS_BY_KEYS = (
+    (("zen",), "ping"),
+    (("review", "pull_request"), "pull_request_review"),
+    (("comment", "pull_request"), "pull_request_review_comment"),
+    (("comment", "issue"), "issue_comment"),
+    (("pull_request",), "pull_request"),
+    (("issue",), "issues"),
+    (("check_run",), "check_run"),
+    (("check_suite",), "check_suite"),
+    (("workflow_run",), "workflow_run"),
+    (("release",), "release"),
+    (("ref", "pusher"), "push"),
+    (("sha", "context"), "status"),
+    (("repositories_added",), "installation_repositories"),
+)
+
+
+def infer_kind(payload: Json) -> str:
+    """The `X-GitHub-Event` that a saved body came with, or '' if the body does not tell."""
+    for keys, kind in _KINDS_BY_KEYS:
+        if all(key in payload for key in keys):
+            return kind
+    return "installation" if "account" in part(payload, "installation") else ""
+
+
+def part(parent: Json, key: str) -> Json:
+    value = parent.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def parts(parent: Json, key: str) -> list[Json]:
+    value = parent.get(key)
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def text(parent: Json, key: str) -> str:
+    value = parent.get(key)
+    return str(value) if isinstance(value, str | int) else ""
+
+
+def number(parent: Json, key: str) -> int | None:
+    value = parent.get(key)
+    return value if isinstance(value, int) else None
+
+
+def moment(parent: Json, key: str) -> float | None:
+    try:
+        return datetime.fromisoformat(text(parent, key)).timestamp()
+    except ValueError:
+        return None
+
+
+def login(parent: Json, key: str = "user") -> str:
+    return text(part(parent, key), "login")
+
+
+def prose(item: Json) -> str:
+    """An item's body without its markers."""
+    body = text(item, "body")
+    return extract_markers(body)[0] if "<!--" in body else body
+
+
+def label_names(item: Json) -> list[str]:
+    return [text(label, "name") for label in parts(item, "labels")]
+
+
+def assignee_logins(item: Json) -> list[str]:
+    return [text(user, "login") for user in parts(item, "assignees")]
+
+
+def thread_of(line_comment: Json) -> str:
+    """A thread is known by its first comment, the only one that takes replies."""
+    return text(line_comment, "in_reply_to_id") or text(line_comment, "id")
+
+
+def line_of(line_comment: Json) -> int | None:
+    """A comment whose line has since changed keeps only the original one."""
+    return number(line_comment, "line") or number(line_comment, "original_line")
+
+
+def is_from_fork(pull: Json) -> bool:
+    """Also true once the fork is deleted, when the head has no repository."""
+    return part(part(pull, "head"), "repo").get("id") != part(part(pull, "base"), "repo").get("id")
+
+
+def read_repo(repository: Json, url: str) -> Repo | None:
+    owner, _, name = text(repository, "full_name").partition("/")
+    if not name:
+        return None
+    clone_url = f"{url}/{owner}/{name}.git"
+    return Repo(owner, name, text(repository, "id"), clone_url, text(repository, "default_branch"))

@@ -1,0 +1,131 @@
+"""Files, commits, checks and releases."""
+
+import base64
+
+from connectors.github.account import Account
+from connectors.github.client import under, with_query
+from connectors.github.payloads import Json, read_repo, text
+from orchestrator.sdk import NotFound, Refused, Repo
+from orchestrator.sdk.api import endpoint
+from orchestrator.sdk.forge import Body, Check, CheckState, GitRemote
+from orchestrator.sdk.markers import embed_markers
+
+# Branch protection counts a neutral or skipped check as passed, and so do we.
+_CHECK_STATES: dict[str, CheckState] = {
+    "success": "passed",
+    "neutral": "passed",
+    "skipped": "passed",
+    "pending": "pending",
+    "": "pending",
+}
+_STATUS_STATES = {"passed": "success", "failed": "failure", "pending": "pending"}
+_LONGEST_DESCRIPTION = 140
+
+
+def _segments(path: str) -> list[str]:
+    return [segment for segment in path.split("/") if segment not in ("", ".")]
+
+
+class RepositoryCalls(Account):
+    async def repository(self, repo: Repo) -> Repo:
+        answer = await (await self._github(repo)).getitem(under(repo))
+        return read_repo(answer, self._connector.settings.url) or repo
+
+    def clone_url(self, repo: Repo) -> str:
+        return f"{self._connector.settings.url}{endpoint(repo.owner, repo.name)}.git"
+
+    async def git_remote(self, repo: Repo) -> GitRemote:
+        secret = base64.b64encode(f"x-access-token:{await self.credential.token(repo)}".encode()).decode()
+        self._connector.host.masker.add(secret)
+        return GitRemote(self.clone_url(repo), f"Basic {secret}")
+
+    async def read_file(self, repo: Repo, path: str, ref: str = "") -> bytes | None:
+        file = await self._file(repo, path, ref)
+        if file is None:
+            return None
+        if file.get("encoding") != "base64":
+            # Over 1 MB, the content is left out.
+            file = await (await self._github(repo)).getitem(under(repo, "git", "blobs", file["sha"]))
+        return base64.b64decode(file["content"])
+
+    async def list_files(self, repo: Repo, folder: str, ref: str = "") -> list[str]:
+        github = await self._github(repo)
+        try:
+            tree = await self.resolve_commit(repo, ref)
+        except NotFound:
+            return []
+        # Walking down first keeps the one recursive listing to the folder, however large the repository.
+        for name in _segments(folder):
+            entries = (await github.getitem(under(repo, "git", "trees", tree)))["tree"]
+            tree = next((e["sha"] for e in entries if e["path"] == name and e["type"] == "tree"), "")
+            if not tree:
+                return []
+        listing = await github.getitem(with_query(under(repo, "git", "trees", tree), recursive=1))
+        if listing["truncated"]:
+            raise Refused(f"{folder!r} in {repo.full_name} is too large for GitHub to list; name a subfolder")
+        return ["/".join([*_segments(folder), e["path"]]) for e in listing["tree"] if e["type"] == "blob"]
+
+    async def delete_file(self, repo: Repo, path: str, branch: str, message: str) -> bool:
+        file = await self._file(repo, path, branch)
+        if file is None:
+            return False
+        data = {"message": message, "sha": file["sha"]} | ({"branch": branch} if branch else {})
+        await (await self._github(repo)).delete(under(repo, "contents", *_segments(path)), data=data)
+        return True
+
+    def file_url(self, repo: Repo, path: str, branch: str) -> str:
+        place = [*_segments(branch or "HEAD"), *_segments(path)]
+        return self._connector.link_url + endpoint(repo.owner, repo.name, "blob", *place)
+
+    async def resolve_commit(self, repo: Repo, ref: str) -> str:
+        github = await self._github(repo)
+        try:
+            # A list of one comes without the diff that a single commit carries.
+            commits = await github.getitem(with_query(under(repo, "commits"), sha=ref, per_page=1))
+        except Refused as refusal:
+            # 409 is an empty repository.
+            if refusal.status not in (404, 409, 422):
+                raise
+            commits = []
+        if not commits:
+            raise NotFound(f"{repo.full_name} has no branch, tag or commit {ref[:200]!r}; check the name")
+        return str(commits[0]["sha"])
+
+    async def checks(self, repo: Repo, sha: str) -> list[Check]:
+        github = await self._github(repo)
+        runs = github.each(under(repo, "commits", sha, "check-runs"), "check_runs", filter="latest")
+        statuses = github.each(under(repo, "commits", sha, "status"), "statuses")
+        # Checks of one name are all kept: two workflows may each have a job called `test`.
+        return [_check(run, "name", "conclusion", "html_url") async for run in runs] + [
+            _check(status, "context", "state", "target_url") async for status in statuses
+        ]
+
+    async def set_status(self, repo: Repo, sha: str, check: Check, description: str) -> None:
+        if len(description) > _LONGEST_DESCRIPTION:
+            description = description[: _LONGEST_DESCRIPTION - 1] + "…"
+        data = {
+            "state": _STATUS_STATES[check.state],
+            "context": check.name,
+            "description": description,
+            "target_url": check.url or None,
+        }
+        await (await self._github(repo)).post(under(repo, "statuses", sha), data=data)
+
+    async def release_url(self, repo: Repo, tag: str) -> str | None:
+        release = await (await self._github(repo)).find(under(repo, "releases", "tags", tag))
+        return None if release is None else text(release, "html_url")
+
+    async def create_release(self, repo: Repo, tag: str, sha: str, name: str, body: Body) -> str:
+        data = {"tag_name": tag, "target_commitish": sha, "name": name or tag, "body": embed_markers(body)}
+        return text(await (await self._github(repo)).post(under(repo, "releases"), data=data), "html_url")
+
+    async def _file(self, repo: Repo, path: str, ref: str) -> Json | None:
+        github = await self._github(repo)
+        address = with_query(under(repo, "contents", *_segments(path)), ref=ref)
+        found: Json | None = await github.find(address, "application/vnd.github.object+json")
+        return found if isinstance(found, dict) and found["type"] == "file" else None
+
+
+def _check(item: Json, name_key: str, state_key: str, url_key: str) -> Check:
+    state = _CHECK_STATES.get(text(item, state_key), "failed")
+    return Check(text(item, name_key), state, text(item, url_key))
