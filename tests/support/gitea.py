@@ -185,11 +185,11 @@ class Gitea:
         hook = {"type": "gitea", "active": active, "events": events, "config": config}
         return self.api("alice", "POST", f"/repos/{full_name}/hooks", hook)["id"]
 
-    def deliveries(self, hook_id):
-        """The ids of all deliveries that a hook has made or has queued, oldest first. No API lists them."""
+    def deliveries(self, *hook_ids):
+        """The ids of all deliveries that these hooks have made or queued, oldest first. No API lists them."""
         with contextlib.closing(sqlite3.connect(self._folder / "gitea.db", timeout=20)) as database:
-            rows = database.execute("SELECT uuid FROM hook_task WHERE hook_id = ? ORDER BY id", [hook_id])
-            return [uuid for (uuid,) in rows]
+            rows = database.execute("SELECT hook_id, uuid FROM hook_task ORDER BY id")
+            return [uuid for hook_id, uuid in rows if hook_id in hook_ids]
 
     def _launch(self, command):
         as_root = os.getuid() == 0

@@ -1,0 +1,149 @@
+"""`treadle doctor` for Gitea: tokens, permissions and hooks, against what the workflows need."""
+
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING
+
+from connectors.gitea.forge import GiteaForge
+from connectors.gitea.shapes import Json, part, repo_path, same, text
+from orchestrator.sdk import Finding, Needs, NotFound, Refused, Repo, Transient
+from orchestrator.sdk.api import endpoint
+
+if TYPE_CHECKING:
+    from connectors.gitea.connector import GiteaConnector
+
+# For each event, by the first pattern that fits, the hook's events by their names in Gitea's API.
+_HOOK_EVENTS = {
+    "issue.*assigned": ("issue_assign",),
+    "issue.*labeled": ("issue_label",),
+    "issue.plan_approved": ("issue_label",),
+    "issue.commented": ("issue_comment",),
+    "issue.*": ("issues",),
+    "pr.unassigned": ("pull_request_assign",),
+    "pr.*labeled": ("pull_request_label",),
+    "pr.commented": ("pull_request_comment",),
+    "pr.review_requested": ("pull_request_review_request",),
+    "pr.review_*": ("pull_request_review",),
+    "pr.updated": ("pull_request_sync",),
+    "pr.*": ("pull_request",),
+    "command:*": ("issue_comment", "pull_request_comment"),
+    "push.human": ("push",),
+    "tag.pushed": ("push",),
+    "release.published": ("release",),
+    "ci.*": ("status",),
+}
+_FORGEJO_CI = ("action_run_failure", "action_run_success")
+_NEED_WRITE_ACCESS = (
+    *("issue.assign", "*.label", "*.close", "*.reopen", "pr.setAssignees", "pr.merge"),
+    *("commit.status", "file.delete", "release.create", "git.push", "git.backport"),
+)
+# Gitea checks a token's scope before all else, so asking about something unimportant shows it.
+_SCOPE_PROBES = {
+    "issue": "/repos/issues/search?limit=1",
+    "repository": "/repos/search?limit=1",
+    "organization": "/orgs?limit=1",
+}
+
+
+async def diagnose(connector: "GiteaConnector", needs: Needs) -> list[Finding]:
+    if not connector.settings.actors:
+        problem = "there is no actor, so nothing can be written, and labels and unassignments go unnoticed"
+        return [Finding("warning", problem, "add an account and its token under `actors`")]
+    findings: list[Finding] = []
+    working = []
+    try:
+        for actor in connector.settings.actors:
+            forge = connector.forge(actor)
+            findings += (about_token := await _check_token(actor, forge))
+            if all(finding.level != "error" for finding in about_token):
+                working.append(forge)
+                findings += [await _check_repo(actor, forge, repo, needs) for repo in needs.repos]
+        for repo in needs.repos if working and needs.events else ():
+            findings.append(await _check_hooks(connector, working, repo, needs))
+    except (Transient, Refused) as error:
+        findings.append(Finding("error", str(error), f"check that Gitea answers at {connector.settings.url}"))
+    return findings
+
+
+async def _check_token(actor: str, forge: GiteaForge) -> list[Finding]:
+    remake = "make a token that can write `issue` and `repository`, and read `organization` and `user`"
+    answer = await forge.api.send("GET", "/user")
+    if answer.status in (401, 403):
+        said = text(part(answer.json()), "message")
+        return [Finding("error", f"the token of {actor} is refused: {said}", remake)]
+    account = text(part(answer.check("GET /user").json()), "login")
+    if not same(account, forge.username):
+        problem = f"the token of {actor} belongs to {account}, not to {forge.username}"
+        return [
+            Finding("error", problem, f"set the actor's `username` to {account}, or use the other's token")
+        ]
+    findings = [
+        Finding(
+            "warning" if scope == "organization" else "error", f"the token of {actor} lacks {scope}", remake
+        )
+        for scope, path in _SCOPE_PROBES.items()
+        if (await forge.api.send("GET", path)).status == 403
+    ]
+    return findings or [Finding("ok", f"{actor} signs in as {account}")]
+
+
+async def _check_repo(actor: str, forge: GiteaForge, repo: Repo, needs: Needs) -> Finding:
+    fix = f"add {forge.username} to {repo.full_name} as a collaborator with write access"
+    try:
+        permissions = part(await forge.api.get(repo_path(repo)), "permissions")
+    except NotFound:
+        return Finding("error", f"{actor} cannot see {repo.full_name}", fix)
+    if permissions.get("push"):
+        return Finding("ok", f"{actor} can write to {repo.full_name}")
+    if blocked := sorted(a for a in needs.actions if any(fnmatchcase(a, p) for p in _NEED_WRITE_ACCESS)):
+        return Finding("error", f"{actor} can only read {repo.full_name}, but runs {', '.join(blocked)}", fix)
+    return Finding("ok", f"{actor} can read {repo.full_name}")
+
+
+async def _check_hooks(
+    connector: "GiteaConnector", forges: list[GiteaForge], repo: Repo, needs: Needs
+) -> Finding:
+    needed = _hook_events(connector, needs)
+    url = needs.webhook_url or f"/webhooks/{connector.id}"
+    fix = f"under Settings > Webhooks, have an active hook for {url} with: {', '.join(sorted(needed))}"
+    own = await _hooks(forges, repo_path(repo, "hooks"))
+    inherited = await _hooks(forges, endpoint("orgs", repo.owner, "hooks"))
+    # Gitea may know this server by another name than people do.
+    ours = [
+        hook
+        for hook in (own or []) + (inherited or [])
+        if text(part(hook, "config"), "url").rstrip("/").endswith(f"/webhooks/{connector.id}")
+    ]
+    if not ours and own is None:
+        return Finding("warning", f"only an administrator of {repo.full_name} can check its hooks", fix)
+    if not ours:
+        problem = f"{repo.full_name} has no hook for this connector, unless its owner or the site has one"
+        return Finding("warning" if inherited is None else "error", problem, fix)
+    active = [hook for hook in ours if hook.get("active")]
+    if not active:
+        return Finding("error", f"the hook of {repo.full_name} is not active", fix)
+    if missing := needed.difference(*(hook.get("events") or () for hook in active)):
+        return Finding(
+            "error", f"the hook of {repo.full_name} does not send {', '.join(sorted(missing))}", fix
+        )
+    return Finding("ok", f"the hook of {repo.full_name} sends all that the workflows listen for")
+
+
+def _hook_events(connector: "GiteaConnector", needs: Needs) -> set[str]:
+    needed: set[str] = set()
+    for event in needs.events:
+        needed.update(next((sent for name, sent in _HOOK_EVENTS.items() if fnmatchcase(event, name)), ()))
+    if "issue_assign" in needed and any(actor.assign_label for actor in connector.settings.actors.values()):
+        needed.add("issue_label")
+    if "status" in needed and connector.settings.provider == "forgejo":
+        needed = needed - {"status"} | set(_FORGEJO_CI)
+    return needed
+
+
+async def _hooks(forges: list[GiteaForge], path: str) -> list[Json] | None:
+    """None if no actor may list them."""
+    for forge in forges:
+        try:
+            return await forge.api.all(path)
+        except Refused:
+            continue
+    return None

@@ -1,0 +1,63 @@
+"""One delivery being turned into events: its parts, and the look-ups that it needs."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from connectors.gitea.forge import GiteaForge
+from connectors.gitea.shapes import Json, part, text
+from orchestrator.sdk import Delivery, Event, Refused, Repo, Transient
+
+if TYPE_CHECKING:
+    from connectors.gitea.connector import GiteaConnector
+
+T = TypeVar("T")
+
+_ACTIONS_USER_ID = -2
+
+
+def sender_of(payload: Json) -> Json:
+    return part(payload, "sender") or part(payload, "run", "trigger_user")
+
+
+class Reading:
+    def __init__(self, connector: "GiteaConnector", delivery: Delivery, repo: Repo, wanted: frozenset[str]):
+        self.connector = connector
+        self.delivery = delivery
+        self.payload = delivery.payload
+        self.action = text(self.payload, "action")
+        self.sender = text(sender_of(self.payload), "login")
+        self.repo = repo
+        self._wanted = wanted
+
+    def wants(self, *fields: str) -> bool:
+        return not self._wanted.isdisjoint(("*", *fields))
+
+    def event(self, name: str, occurrence: str, fields: dict[str, Any], time: float = 0) -> Event:
+        actor = self.connector.actor_of(self.sender)
+        return Event(
+            name,
+            f"{self.repo.id}:{occurrence}",
+            fields,
+            self.repo,
+            sender=self.sender,
+            sender_is_bot=bool(actor) or sender_of(self.payload).get("id") == _ACTIONS_USER_ID,
+            sender_actor=actor,
+            time=time if time > 0 else None,
+        )
+
+    async def look_up(self, ask: Callable[[GiteaForge], Awaitable[T]]) -> T | None:
+        """The answer of the first actor who may see it, or None if it is gone or hidden from them all."""
+        misconfigured = None
+        for actor in self.connector.settings.actors:
+            try:
+                return await ask(self.connector.forge(actor))
+            except Refused as refusal:
+                if refusal.status == 401 or 300 <= refusal.status < 400:
+                    misconfigured = f"{refusal} (as {actor}); run `treadle doctor`"
+        if misconfigured:
+            # Held and tried again, so that no event is lost while the configuration is being mended.
+            raise Transient(misconfigured)
+        return None
+
+    async def get(self, path: str, query: Json | None = None) -> Any:
+        return await self.look_up(lambda forge: forge.api.get(path, query))

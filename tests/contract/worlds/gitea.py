@@ -1,0 +1,238 @@
+"""The Gitea connector against a real Gitea."""
+
+import asyncio
+import base64
+import json
+import uuid
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from aiohttp.test_utils import RawTestServer
+from multidict import CIMultiDict
+
+from connectors.gitea import GiteaConnector
+from orchestrator.sdk import ConnectorHost, Repo, Subject, Webhook
+from tests.contract.world import ACTOR, ASSIGN_LABEL, OTHER_ACTOR, World
+from tests.support.flaky_proxy import FlakyProxy
+from tests.support.gitea import PAGE_SIZE, GiteaError, shared_gitea
+
+SECRET = "the-hook's-secret"
+_VERDICTS = {"approved": "APPROVED", "changes_requested": "REQUEST_CHANGES", "commented": "COMMENT"}
+_STATES = {"passed": "success", "failed": "failure", "pending": "pending"}
+
+
+@asynccontextmanager
+async def open_world(tmp_path):
+    world = GiteaWorld(shared_gitea())
+    async with FlakyProxy(world.gitea.url) as world.proxy, RawTestServer(world.receive) as listener:
+        world.hook_url = str(listener.make_url("/webhooks/gitea"))
+        await world.set_up()
+        try:
+            yield world
+        finally:
+            await world.connector.close()
+
+
+class GiteaWorld(World):
+    page_size = PAGE_SIZE
+
+    def __init__(self, gitea):
+        self.gitea = gitea
+        self._hooks = []
+        self._received = {}
+        self._collected = set()
+        self._labels = {}
+        self._forks = {}
+        self._branches = set()
+        self._pulls = {}
+
+    async def set_up(self):
+        self.connector = self.connect()
+        self._adopt(await asyncio.to_thread(self.gitea.create_repo))
+        await self.add_hook()
+
+    def connect(self, tokens=None, **settings):
+        tokens = self.gitea.tokens | (tokens or {})
+        settings = {
+            "provider": "gitea",
+            "url": self.proxy.url,
+            "externalUrl": self.gitea.url,
+            "webhookSecret": {"literal": SECRET},
+            "actors": {
+                ACTOR: {
+                    "username": self.bot,
+                    "token": {"literal": tokens[self.bot]},
+                    "assignLabel": ASSIGN_LABEL,
+                },
+                OTHER_ACTOR: {"username": self.other_bot, "token": {"literal": tokens[self.other_bot]}},
+            },
+        } | settings
+        return GiteaConnector("gitea", GiteaConnector.Settings.model_validate(settings), ConnectorHost(None))
+
+    async def add_hook(self, **options):
+        add = self.gitea.add_hook
+        self._hooks.append(
+            await asyncio.to_thread(add, self.repo.full_name, self.hook_url, SECRET, **options)
+        )
+        return self._hooks[-1]
+
+    async def receive(self, request):
+        webhook = Webhook(CIMultiDict(request.headers), await request.read())
+        self._received[request.headers["X-Gitea-Delivery"]] = webhook
+        return web.Response(status=202)
+
+    async def webhooks(self):
+        due = [id for id in self.gitea.deliveries(*self._hooks) if id not in self._collected]
+        await _until(lambda: all(id in self._received for id in due))
+        self._collected.update(due)
+        return [self._received[id] for id in due]
+
+    async def redeliver(self, webhook):
+        headers = webhook.headers.copy()
+        headers["X-Gitea-Delivery"] = str(uuid.uuid4())
+        return Webhook(headers, webhook.body)
+
+    async def api(self, by, method, path, body=None, headers=None):
+        """A path that does not start with a slash lies under the repository's."""
+        path = path if path.startswith("/") else f"/repos/{self.repo.full_name}/{path}".rstrip("/")
+        return await asyncio.to_thread(self.gitea.api, by, method, path, body, headers)
+
+    async def open_issue(self, by, title, body="", assignees=(), labels=()):
+        issue = {"title": title, "body": body, "assignees": assignees, "labels": await self.label_ids(labels)}
+        return Subject("issue", self.repo, str((await self.api(by, "POST", "issues", issue))["number"]))
+
+    async def retitle(self, by, subject, title):
+        await self._patch(by, subject, title=title)
+
+    async def assign(self, by, subject, login):
+        await self._patch(by, subject, assignees=[*await self._assignees(subject), login])
+
+    async def unassign(self, by, subject, login):
+        await self._patch(by, subject, assignees=[x for x in await self._assignees(subject) if x != login])
+
+    async def label(self, by, subject, *names):
+        await self.api(by, "POST", f"issues/{subject.ref}/labels", {"labels": await self.label_ids(names)})
+
+    async def unlabel(self, by, subject, name):
+        [id] = await self.label_ids([name])
+        await self.api(by, "DELETE", f"issues/{subject.ref}/labels/{id}")
+
+    async def comment(self, by, subject, body):
+        return str((await self.api(by, "POST", f"issues/{subject.ref}/comments", {"body": body}))["id"])
+
+    async def edit_comment(self, by, subject, comment_id, body):
+        await self.api(by, "PATCH", f"issues/comments/{comment_id}", {"body": body})
+
+    async def close(self, by, subject):
+        await self._patch(by, subject, state="closed")
+
+    async def reopen(self, by, subject):
+        await self._patch(by, subject, state="open")
+
+    async def attach(self, by, subject, name, content):
+        head = f'--cut\r\nContent-Disposition: form-data; name="attachment"; filename="{name}"\r\n\r\n'
+        form = head.encode() + content + b"\r\n--cut--\r\n"
+        headers = {"Content-Type": "multipart/form-data; boundary=cut"}
+        await self.api(by, "POST", f"issues/{subject.ref}/assets", form, headers)
+
+    async def reactions(self, subject, comment_id):
+        found = await self.api(self.maintainer, "GET", f"issues/comments/{comment_id}/reactions")
+        return [reaction["content"] for reaction in found or ()]
+
+    async def push(self, by, branch, files, fork=False):
+        if fork and by not in self._forks:
+            self._forks[by] = (await self.api(by, "POST", "forks", {}))["full_name"]
+        home = self._forks[by] if fork else self.repo.full_name
+        key = (fork and by, branch)
+        is_new = branch != "main" and key not in self._branches
+        self._branches.add(key)
+        changes = [
+            {"operation": "upload", "path": path, "content": base64.b64encode(content.encode()).decode()}
+            for path, content in files.items()
+        ]
+        commit = {"branch": "main" if is_new else branch, "new_branch": branch, "files": changes}
+        sha = (await self.api(by, "POST", f"/repos/{home}/contents", commit))["commit"]["sha"]
+        # Gitea works through pushes in the background.
+        if not fork:
+            await self._await_payload(lambda sent: sent.get("after") == sha)
+        if key in self._pulls:
+            await self._await_payload(
+                lambda sent: (
+                    sent.get("action") == "synchronized" and sent["pull_request"]["head"]["sha"] == sha
+                )
+            )
+        return sha
+
+    async def tag(self, by, name, sha):
+        await self.api(by, "POST", "tags", {"tag_name": name, "target": sha})
+        await self._await_payload(lambda sent: sent.get("ref") == f"refs/tags/{name}")
+
+    async def report_status(self, sha, name, state):
+        status = {"context": name, "state": _STATES[state], "target_url": f"https://ci.example.test/{name}"}
+        await self.api("root", "POST", f"statuses/{sha}", status)
+
+    async def rename(self, name):
+        # All tests share one organisation.
+        self._adopt(await self.api(self.maintainer, "PATCH", "", {"name": self.gitea.fresh_name(name)}))
+
+    async def open_pull(self, by, title, branch, body="", fork=False, draft=False):
+        head = f"{by}:{branch}" if fork else branch
+        pull = {"title": "WIP: " * draft + title, "body": body, "head": head, "base": "main"}
+        number = self._pulls[fork and by, branch] = (await self.api(by, "POST", "pulls", pull))["number"]
+        return Subject("pr", self.repo, str(number))
+
+    async def set_draft(self, by, subject, draft):
+        title = (await self.api(by, "GET", f"issues/{subject.ref}"))["title"]
+        await self.retitle(by, subject, "WIP: " * draft + title.removeprefix("WIP: "))
+
+    async def request_review(self, by, subject, login):
+        await self.api(by, "POST", f"pulls/{subject.ref}/requested_reviewers", {"reviewers": [login]})
+
+    async def review(self, by, subject, verdict, body="", comments=()):
+        lines = [{"path": path, "new_position": line, "body": text} for path, line, text in comments]
+        review = {"event": _VERDICTS[verdict], "body": body, "comments": lines}
+        await self.api(by, "POST", f"pulls/{subject.ref}/reviews", review)
+
+    async def merge(self, by, subject):
+        async with asyncio.timeout(60):
+            while True:
+                try:
+                    await self.api(by, "POST", f"pulls/{subject.ref}/merge", {"Do": "merge"})
+                    break
+                except GiteaError as error:
+                    if "try again later" not in str(error):
+                        raise
+                    await asyncio.sleep(0.1)
+        sha = (await self.api(by, "GET", f"pulls/{subject.ref}"))["merge_commit_sha"]
+        await self._await_payload(lambda sent: sent.get("after") == sha)
+
+    async def label_ids(self, names):
+        if set(names) - set(self._labels):
+            self._labels = {x["name"]: x["id"] for x in await self.api(self.maintainer, "GET", "labels")}
+        for name in names:
+            if name not in self._labels:
+                label = await self.api(self.maintainer, "POST", "labels", {"name": name, "color": "#336699"})
+                self._labels[name] = label["id"]
+        return [self._labels[name] for name in names]
+
+    def _adopt(self, data):
+        owner, name = data["full_name"].split("/")
+        self.repo = Repo(owner, name, str(data["id"]), f"{self.proxy.url}/{owner}/{name}.git", "main")
+
+    async def _patch(self, by, subject, **changes):
+        await self.api(by, "PATCH", f"issues/{subject.ref}", changes)
+
+    async def _assignees(self, subject):
+        issue = await self.api(self.maintainer, "GET", f"issues/{subject.ref}")
+        return [user["login"] for user in issue["assignees"] or ()]
+
+    async def _await_payload(self, fits):
+        await _until(
+            lambda: any(w.body[:1] == b"{" and fits(json.loads(w.body)) for w in self._received.values())
+        )
+
+
+async def _until(condition):
+    async with asyncio.timeout(60):
+        while not condition():
+            await asyncio.sleep(0.02)
