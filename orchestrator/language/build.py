@@ -1,0 +1,97 @@
+"""What every part of the compiler shares while one workflow is built."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchestrator.language.expressions import CompiledValue, TemplateProblems, compile_prompt
+from orchestrator.language.files import Folder
+from orchestrator.language.model import Problem, RenderError, Scope, Toolbox
+from orchestrator.language.reader import Path, Reader, is_template
+from orchestrator.language.references import References
+from orchestrator.language.shelf import Bundle, Shelf, find_text
+from orchestrator.language.variables import Variables
+from orchestrator.language.yaml_reader import YamlError, nearest
+from orchestrator.sdk import Action
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    """A step that calls an action, as it is written."""
+
+    action: Action
+    values: Mapping[str, Any]
+    reader: Reader
+    path: Path
+
+    def at(self, name: str) -> Path:
+        return (*self.path, "with", name)
+
+    def literal(self, name: str) -> str | None:
+        """The input's text: '' if it is left out, and None if only a run can tell."""
+        value = self.values.get(name)
+        return None if is_template(value) or isinstance(value, dict | list) else str(value or "")
+
+
+class Prompts:
+    """Those that a step names outright are compiled at load, and the rest when first used."""
+
+    def __init__(self, texts: dict[str, str]) -> None:
+        self.texts = texts
+        self.compiled: dict[str, CompiledValue] = {}
+
+    def render(self, template: str, scope: Scope) -> str:
+        if not (name := find_text(template, self.texts)):
+            raise RenderError(_no_text("prompts", template, self.texts))
+        if name not in self.compiled:
+            try:
+                self.compiled[name] = compile_prompt(self.texts[name], f"prompts/{name}")
+            except TemplateProblems as error:
+                raise RenderError(
+                    "; ".join(f"{one.place}: {one.message}" for one in error.problems)
+                ) from None
+        return self.compiled[name].text(scope)
+
+
+@dataclass
+class Build:
+    toolbox: Toolbox
+    shelf: Shelf
+    bundle: Bundle
+    variables: Variables
+    problems: list[Problem]
+    states: Collection[str] | None = None
+    """None where the workflow's states are not known."""
+    permits: Callable[[str], bool] = lambda name: True
+    """What the workflow's own `permissions` allow."""
+    operator_permits: Callable[[str], bool] | None = None
+    references: References = field(default_factory=References)
+    uses: list[Use] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.prompts = Prompts(self.bundle.texts["prompts"])
+
+    def take_text(self, folder: Folder, reader: Reader, path: Path) -> None:
+        """Bundles the prompt or guideline named at `path`, or all of them if only a run can tell which."""
+        files = self.shelf.texts(folder, [*self.bundle.chain, reader.definition])
+        written = reader.get(path)
+        try:
+            if is_template(written):
+                self.bundle.texts[folder] |= {name: file.text for name, file in files.items()}
+                if folder == "prompts":
+                    self.references.event_fields.add("*")
+            elif not (name := find_text(str(written), files)):
+                reader.error(path, _no_text(folder, str(written), files))
+            else:
+                text = self.bundle.texts[folder].setdefault(name, files[name].text)
+                if folder == "prompts" and name not in self.prompts.compiled:
+                    self.prompts.compiled[name] = compile_prompt(text, files[name].label)
+                    self.references.note(self.prompts.compiled[name].references)
+        except (YamlError, TemplateProblems) as error:
+            self.problems += error.problems
+
+
+def _no_text(folder: Folder, name: str, names: Mapping[str, Any]) -> str:
+    choices = list(names) if "." in name else [known.partition(".")[0] for known in names]
+    hint = nearest(name, choices) or f"; put the file in {folder}/ beside the workflow"
+    return f"there is no {'prompt template' if folder == 'prompts' else 'guideline'} `{name}`{hint}"

@@ -1,0 +1,253 @@
+"""From a definition and its bases to a Workflow, with every problem found on the way."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from orchestrator.language import syntax
+from orchestrator.language.build import Build, Use
+from orchestrator.language.definitions import Definition
+from orchestrator.language.files import File, Tree
+from orchestrator.language.flow import Flow, FlowCompiler
+from orchestrator.language.inputs import read_inputs
+from orchestrator.language.lint import lint
+from orchestrator.language.machine import StateMachine
+from orchestrator.language.model import Concurrency, Problem, Step, Toolbox, Value, Workflow
+from orchestrator.language.reader import Reader
+from orchestrator.language.references import STEP_NAMES, Outputs, Sight
+from orchestrator.language.shelf import Bundle, Shelf
+from orchestrator.language.steps import Body, StepCompiler
+from orchestrator.language.triggers import compile_triggers
+from orchestrator.language.variables import Variables
+from orchestrator.language.yaml_reader import nearest, read_yaml
+
+_EXTENDER_FIELDS = ("apiVersion", "kind", "metadata", "vars")
+_MISPLACED = {
+    **{name: "it goes under `metadata`" for name in ("name", "description", "version", "extends", "enabled")},
+    **{
+        name: "it goes under an event of `on`"
+        for name in ("steps", "when", "context", "then", "guidelines", "tools")
+    },
+    "jobs": "steps go under an event of `on`",
+    "env": "constants go under `vars`",
+    "schedule": "it goes in an entry of `triggers`",
+}
+_PROVIDERS = {
+    "workspace": "`runtime`",
+    "agent": "`agent`",
+    "knowledge": "`knowledgeDir`",
+    "endpoints": "`endpoints`",
+}
+
+
+@dataclass
+class Compiled:
+    problems: list[Problem]
+    workflow: Workflow | None = None
+    unmet: list[Problem] = field(default_factory=list)
+    """The problems that are only something missing from the configuration."""
+    reader: Reader | None = None
+    flow: Flow = field(default_factory=Flow)
+    uses: Sequence[Use] = ()
+
+
+def has_errors(problems: Sequence[Problem]) -> bool:
+    return any(problem.severity == "error" for problem in problems)
+
+
+def compile_workflow(
+    chain: Sequence[Definition], shelf: Shelf, toolbox: Toolbox, permits: Callable[[str], bool] | None = None
+) -> Compiled:
+    """`chain` is the definition and then its bases. `permits` is the operator's restriction, if any."""
+    problems: list[Problem] = []
+    readers = [Reader(definition, problems) for definition in chain]
+    own, base = readers[0], readers[-1]
+    metadata = [read_head(reader) for reader in readers]
+    bundle, variables = Bundle(chain, toolbox), Variables(dict(toolbox.default_vars))
+    variables.lay(readers)
+    bundle.catalogs = variables.resolve_catalog(toolbox, own)
+    build = Build(toolbox, shelf, bundle, variables, problems, None, _permissions(base, toolbox), permits)
+    steps = StepCompiler(build, base)
+    inputs = read_inputs(base, ("inputs",))
+    names = tuple(inputs.specs)
+    flow = FlowCompiler(base, steps, names).compile()
+    schedules, watches = compile_triggers(base, steps, inputs)
+    on_cancel = steps.compile(Body(base), ("onCancel",), Sight(STEP_NAMES, inputs=names))
+    on_failure = steps.compile(Body(base), ("onFailure",), Sight(STEP_NAMES | {"error"}, inputs=names))
+    used = list(build.uses)
+    steps.check_local_actions()
+    outputs, concurrency = _outputs(base, build, flow, names), _concurrency(base, build, names)
+    base.part(syntax.Defaults, ("defaults",))
+    retry = variables.retry(base, ("defaults", "retry"))
+    timeout = variables.timeout(base, ("defaults", "timeout"))
+    configured = base.get(("onFailure",)) is None and bool(toolbox.on_failure)
+    if configured:
+        bundle.uses_configured_failure_steps = True
+        on_failure = _configured_steps(build)
+    unmet = _unmet_needs(own, base, used, variables, toolbox)
+    if has_errors(problems) or unmet:
+        return Compiled(problems + unmet, unmet=unmet)
+
+    transitions = tuple(one.transition for one in flow.transitions)
+    machine = StateMachine(flow.initial, flow.states, transitions)
+    lint(base, flow, build, machine)
+    actions_used = frozenset(use.action.name for use in used)
+    if permits:
+        bundle.permitted = sorted({use.action.name for use in build.uses})
+    text, allowed = bundle.dump(), build.permits
+    guidelines = bundle.texts["guidelines"]
+    workflow = Workflow(
+        name=metadata[0].name,
+        hash=hashlib.sha256(text.encode()).hexdigest(),
+        bundle=text,
+        file=chain[0].file.label,
+        source=chain[0].file.text,
+        description=next((one.description for one in metadata if one.description), ""),
+        version=next((one.version for one in metadata if one.version), ""),
+        enabled=metadata[0].enabled,
+        bases=tuple(dict.fromkeys(one.name for one in chain if one.name != chain[0].name)),
+        vars=variables.values,
+        inputs=inputs,
+        outputs=outputs,
+        rules=tuple(rule for rule, _ in flow.rules),
+        initial=flow.initial,
+        states=flow.states,
+        transitions=transitions,
+        machine=machine,
+        short_form=flow.short_form,
+        concurrency=concurrency,
+        schedules=schedules,
+        watches=watches,
+        on_cancel=on_cancel,
+        on_failure=on_failure or None,
+        default_retry=retry,
+        default_timeout=timeout,
+        permits=(lambda name: permits(name) and allowed(name)) if permits else allowed,
+        actions_used=actions_used,
+        event_fields=frozenset(build.references.event_fields),
+        prompt=build.prompts.render,
+        guidelines={str(PurePosixPath(name).with_suffix("")): body for name, body in guidelines.items()}
+        | guidelines,
+    )
+    return Compiled(problems, workflow, reader=base, flow=flow, uses=used)
+
+
+def read_head(reader: Reader) -> syntax.Metadata:
+    reader.part(syntax.Workflow, (), _MISPLACED)
+    if base := reader.definition.extends:
+        advice = (
+            f"a workflow that extends `{base}` may only set `vars`; to change more, copy `{base}` instead"
+        )
+        for field in syntax.Workflow.model_fields.values():
+            if field.alias not in _EXTENDER_FIELDS and reader.get(path := (field.alias or "",)):
+                reader.error(path, f"`{field.alias}` cannot stand beside `extends`: {advice}", key=True)
+        if (reader.definition.prompt or "").strip():
+            reader.error(("metadata", "extends"), f"the prompt below would be ignored: {advice}")
+    if reader.get(("metadata",)) is None:
+        return syntax.Metadata.model_construct(name="")
+    return reader.part(
+        syntax.Metadata, ("metadata",), {"vars": "it goes at the top level, beside `metadata`"}
+    )
+
+
+def check_shared_action(definition: Definition, shelf: Shelf, toolbox: Toolbox) -> list[Problem]:
+    """What is wrong with it whoever calls it."""
+    build = Build(toolbox, shelf, Bundle([definition], toolbox), Variables(None), [])
+    StepCompiler(build).named(Reader(definition, build.problems), (), definition.name)
+    return build.problems
+
+
+def check_configured_steps(shelf: Shelf, toolbox: Toolbox) -> list[Problem]:
+    """The mistakes in the configuration's `onFailure`."""
+    build = Build(toolbox, shelf, Bundle([], toolbox), Variables(None), [])
+    _failure_steps(build)
+    return build.problems + [_lacking(use, use.reader) for use in _unperformable(build.uses, toolbox)]
+
+
+def _configured_steps(build: Build) -> tuple[Step, ...]:
+    """They are the operator's, so the workflow's permissions and named actions do not apply to them."""
+    shelf, problems = replace(build.shelf, shared_actions=dict), list[Problem]()
+    own = Build(build.toolbox, shelf, build.bundle, build.variables, problems, references=build.references)
+    steps = _failure_steps(own)
+    build.problems += [problem for problem in problems if problem.severity == "error"]
+    return steps
+
+
+def _failure_steps(build: Build) -> tuple[Step, ...]:
+    text = json.dumps({"onFailure": build.toolbox.on_failure}, indent=1, ensure_ascii=False)
+    file = File("the configuration's onFailure", text, Tree())
+    reader = Reader(Definition(file, document=read_yaml(text, file.label)), build.problems)
+    return StepCompiler(build).compile(Body(reader), ("onFailure",), Sight(STEP_NAMES | {"error"}))
+
+
+def _permissions(reader: Reader, toolbox: Toolbox) -> Callable[[str], bool]:
+    node = reader.part(syntax.Permissions, ("permissions",))
+    for name, patterns in (("allow", node.allow or []), ("deny", node.deny)):
+        for pattern, at in zip(patterns, reader.entries(("permissions", name)), strict=False):
+            if not any(fnmatchcase(action, pattern) for action in toolbox.actions):
+                hint = nearest(pattern, toolbox.actions) or "; `treadle actions` lists those that it governs"
+                reader.warn(at, f"`{pattern}` matches no action{hint}")
+
+    def permits(action: str) -> bool:
+        allowed = node.allow is None or any(fnmatchcase(action, pattern) for pattern in node.allow)
+        return allowed and not any(fnmatchcase(action, pattern) for pattern in node.deny)
+
+    return permits
+
+
+def _outputs(reader: Reader, build: Build, flow: Flow, inputs: tuple[str, ...]) -> Value | None:
+    steps: dict[str, Outputs] = {}
+    for one in flow.transitions:
+        for id, outputs in one.outputs.items():
+            steps[id] = outputs if steps.get(id, outputs) == outputs else Outputs(outputs.uses, None)
+    value = reader.value(("outputs",))
+    build.references.check(reader, value, Sight(STEP_NAMES, inputs=inputs, steps=steps))
+    return value
+
+
+def _concurrency(reader: Reader, build: Build, inputs: tuple[str, ...]) -> Concurrency | None:
+    path = ("concurrency",)
+    if (written := reader.get(path)) is None:
+        return None
+    if isinstance(written, str):
+        reader.error(path, f'`concurrency` is a map; write `{{group: "{written}", mode: queue}}`')
+        return None
+    node = reader.part(syntax.Concurrency, path, {"cancel-in-progress": "write `mode: cancel_in_progress`"})
+    group = reader.value((*path, "group"))
+    build.references.check(reader, group, Sight(STEP_NAMES - {"steps"}, inputs=inputs))
+    return Concurrency(group, node.mode) if group else None
+
+
+def _unperformable(uses: Sequence[Use], toolbox: Toolbox) -> list[Use]:
+    offered = toolbox.capabilities
+    return [use for use in uses if offered is not None and use.action.capability not in {"", *offered}]
+
+
+def _lacking(use: Use, reader: Reader) -> Problem:
+    capability = use.action.capability
+    provider = _PROVIDERS.get(capability, "a connector that has it")
+    message = f"`{use.action.name}` needs the capability `{capability}`; add {provider} to the configuration"
+    path = ("metadata", "extends") if reader.definition.extends else (*use.path, "uses")
+    return reader.document.problem(path, message)
+
+
+def _unmet_needs(
+    own: Reader, base: Reader, uses: Sequence[Use], vars: Variables, toolbox: Toolbox
+) -> list[Problem]:
+    unmet, actor = [], vars.values.get("actor")
+    if actor and toolbox.actors is not None and str(actor) not in toolbox.actors:
+        hint = (
+            nearest(str(actor), toolbox.actors)
+            or "; add it to a connector's `actors`, or change `vars.actor`"
+        )
+        path = ("vars", "actor") if vars.origins.get("actor") is own else ("metadata", "extends")
+        unmet.append(own.document.problem(path, f"the actor `{actor}` is not configured{hint}"))
+    lacking = _unperformable(uses, toolbox)
+    if own is base:
+        return unmet + [_lacking(use, use.reader) for use in lacking]
+    return unmet + [
+        _lacking(use, own) for use in {use.action.capability: use for use in lacking[::-1]}.values()
+    ]

@@ -1,0 +1,91 @@
+"""One file, read just far enough to know what it defines."""
+
+import re
+from dataclasses import dataclass, field
+
+from orchestrator.language.files import File
+from orchestrator.language.model import Place, Problem
+from orchestrator.language.yaml_reader import Document, YamlError, nearest, read_yaml
+
+_KINDS = ("Workflow", "Action")
+_OTHER_KINDS = ("WorkflowTest", "OrchestratorConfig")
+_FENCE = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
+_HEAD = "start the file with `apiVersion: smithy.ai/v1alpha1`, `kind: Workflow` and `metadata: {name: ...}`"
+
+
+@dataclass(eq=False)
+class Definition:
+    file: File
+    kind: str = "Workflow"
+    name: str = ""
+    extends: str = ""
+    document: Document | None = None
+    """None if `problems` stop it from being compiled."""
+    problems: list[Problem] = field(default_factory=list)
+    prompt: str | None = None
+    """The body of a Markdown workflow."""
+    replaces: "Definition | None" = None
+    """What had this name in an earlier source."""
+
+    def problem(self, path: tuple[str, ...], message: str) -> Problem:
+        if self.document:
+            return self.document.problem(path, message)
+        return Problem(Place(self.file.label), message)
+
+
+def read_definition(file: File) -> Definition | None:
+    """None for a file that is something else, such as a scenario or a README."""
+    definition, text = Definition(file), ""
+    try:
+        text, first_line = file.text, 1
+        if file.name.lower().endswith(".md"):
+            fences = _FENCE.split(text.lstrip("\n"), maxsplit=2)
+            if len(fences) < 2 or fences[0] or not _scrape("kind", fences[1]):
+                return None
+            if len(fences) < 3:
+                message = "the front matter never ends; close it with a line `---`, then write the prompt"
+                raise YamlError([Problem(Place(file.label), message, source_line="---")])
+            first_line = len(text) - len(text.lstrip("\n")) + 2
+            _, text, definition.prompt = fences
+        if _scrape("kind", text) in _OTHER_KINDS:
+            return None
+        document = read_yaml(text, file.label, first_line)
+    except YamlError as error:
+        # Even a file that cannot be parsed must keep what it replaces or extends from running.
+        metadata = text.partition("metadata")[2]
+        definition.kind = "Action" if _scrape("kind", text) == "Action" else "Workflow"
+        definition.name = _scrape("name", metadata, nested=True)
+        definition.extends = _scrape("extends", metadata, nested=True)
+        definition.problems = list(error.problems)
+        return definition
+    return _identify(definition, document)
+
+
+def _identify(definition: Definition, document: Document) -> Definition | None:
+    data = document.data
+    if not isinstance(data, dict):
+        found = "is empty" if data is None else "is not a map of fields"
+        definition.problems = [document.problem((), f"the file {found}; {_HEAD}")]
+        return definition
+    kind, metadata = data.get("kind"), data.get("metadata")
+    if kind in _OTHER_KINDS:
+        return None
+    if isinstance(metadata, dict):
+        definition.name, definition.extends = (str(metadata.get(key) or "") for key in ("name", "extends"))
+    if kind in _KINDS:
+        definition.kind, definition.document = kind, document
+    elif kind is None and "jobs" in data:
+        message = f"this looks like a GitHub Actions file, which has another format; {_HEAD}"
+        definition.problems = [document.problem(("jobs",), message, key=True)]
+    elif kind is None:
+        definition.problems = [document.problem((), f"`kind` is missing; {_HEAD}")]
+    else:
+        hint = nearest(str(kind), _KINDS + _OTHER_KINDS) or "; write `Workflow` or `Action`"
+        definition.problems = [document.problem(("kind",), f"unknown kind `{kind}`{hint}")]
+    return definition
+
+
+def _scrape(key: str, text: str, nested: bool = False) -> str:
+    before = r"(?:^[ \t]*|[{,] *)" if nested else "^"
+    found = re.search(rf"""{before}["']?{key}["']? *:[ \t]*["']?([\w.-]+)""", text, re.MULTILINE)
+    return found[1] if found else ""

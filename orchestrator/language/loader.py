@@ -1,0 +1,216 @@
+"""Loading every definition in some sources, and building one again from its bundle."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from orchestrator.language import lint
+from orchestrator.language.compiler import (
+    Compiled,
+    check_configured_steps,
+    check_shared_action,
+    compile_workflow,
+    has_errors,
+    read_head,
+)
+from orchestrator.language.definitions import Definition, read_definition
+from orchestrator.language.files import Tree, shipped_texts
+from orchestrator.language.model import Library, Problem, Skipped, Source, Toolbox, Workflow
+from orchestrator.language.reader import Reader
+from orchestrator.language.shelf import Shelf, unpack
+from orchestrator.language.yaml_reader import nearest
+
+Permits = Callable[[str], bool]
+
+
+class Unrestorable(Exception):
+    """A stored definition no longer compiles, as when a plug-in's action is gone."""
+
+
+def load_library(sources: Sequence[Source], toolbox: Toolbox) -> Library:
+    return _Loading([Tree.of_source(source) for source in sources], [], toolbox, None).library()
+
+
+def load_texts(
+    files: Mapping[str, str], toolbox: Toolbox, permits: Permits | None = None, bases: Sequence[Source] = ()
+) -> Library:
+    """Loads `{path: text}`, with only the actions that `permits` allows.
+
+    The files may extend the workflows and use the shared actions of `bases`, which are not loaded themselves.
+    """
+    behind = [Tree.of_source(source) for source in bases]
+    return _Loading([Tree.of_texts(files)], behind, toolbox, permits).library()
+
+
+def restore(bundle: str, toolbox: Toolbox) -> Workflow:
+    chain, shelf, toolbox, permitted = unpack(bundle, toolbox)
+    problems = [problem for definition in chain for problem in definition.problems]
+    if not problems:
+        permits = None if permitted is None else frozenset(permitted).__contains__
+        compiled = compile_workflow(chain, shelf, toolbox, permits)
+        if compiled.workflow:
+            return compiled.workflow
+        problems = compiled.problems
+    causes = "; ".join(
+        f"{one.place}: {one.message}" for one in _in_order(problems) if one.severity == "error"
+    )
+    raise Unrestorable(f"the stored definition of `{chain[0].name}` no longer loads: {causes}")
+
+
+def fingerprint(sources: Sequence[Source]) -> Hashable:
+    """Changes when a file in the sources does. No file is read."""
+    marks = []
+    for file in (file for source in sources for file in Tree.of_source(source).files):
+        if file.may_define or file.is_text:
+            with suppress(OSError):
+                stat = Path(file.label).stat()
+                marks.append((file.label, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
+    return tuple(marks)
+
+
+def check_steps(data: Any, toolbox: Toolbox) -> list[str]:
+    """The errors in the configuration's `onFailure` steps."""
+    problems = check_configured_steps(Shelf(dict, shipped_texts()), replace(toolbox, on_failure=data))
+    return [problem.message for problem in _in_order(problems) if problem.severity == "error"]
+
+
+def _in_order(problems: Iterable[Problem], first: str = "") -> tuple[Problem, ...]:
+    def position(problem: Problem) -> tuple[bool, str, int, int]:
+        return problem.place.file != first, problem.place.file, problem.place.line, problem.place.column
+
+    return tuple(sorted(dict.fromkeys(problems), key=position))
+
+
+class _Index:
+    """The definitions of some trees by kind and name, later trees replacing earlier ones."""
+
+    def __init__(self, trees: Iterable[Tree], beside_lone_files: bool = False) -> None:
+        self.named: dict[str, dict[str, Definition]] = {"Workflow": {}, "Action": {}}
+        self.others: list[Definition] = []
+        """Those with no name to go by, and all but the first of those that share one."""
+        for tree in trees:
+            whole = beside_lone_files or not tree.only
+            files = [file for file in tree.files if (file.may_define if whole else file is tree.only)]
+            groups: dict[tuple[str, str], list[Definition]] = defaultdict(list)
+            for definition in filter(None, map(read_definition, files)):
+                groups[definition.kind, definition.name].append(definition)
+            for (kind, name), (first, *rest) in groups.items():
+                self.others += rest if name else [first, *rest]
+                if name:
+                    _refuse_namesakes([first, *rest])
+                    first.replaces, self.named[kind][name] = self.named[kind].get(name), first
+
+
+def _refuse_namesakes(group: list[Definition]) -> None:
+    for definition in group if len(group) > 1 else ():
+        other = next(other for other in group if other is not definition)
+        message = f"`{other.name}` is defined in both {definition.file.label} and {other.file.label}"
+        definition.problems.append(
+            definition.problem(("metadata", "name"), f"{message}; rename or remove one")
+        )
+
+
+class _Loading:
+    def __init__(
+        self, trees: list[Tree], behind: list[Tree], toolbox: Toolbox, permits: Permits | None
+    ) -> None:
+        self._index, self._toolbox, self._permits = _Index(trees), toolbox, permits
+        self._behind = behind + [tree for tree in trees if tree.only]
+        self._shelf = Shelf(lambda: self._shared_actions, shipped_texts())
+
+    @cached_property
+    def _background(self) -> _Index:
+        """What may be referred to but is not loaded. It is read only if something asks for it."""
+        return _Index(self._behind, beside_lone_files=True)
+
+    @cached_property
+    def _shared_actions(self) -> dict[str, Definition]:
+        return self._background.named["Action"] | self._index.named["Action"]
+
+    def library(self) -> Library:
+        definitions = self._index.named["Workflow"]
+        results = {definition: self._compile(definition) for definition in definitions.values()}
+        results |= {
+            one: self._compile(one) for one in [*self._index.named["Action"].values(), *self._index.others]
+        }
+        workflows = {one.workflow.name: one.workflow for one in results.values() if one.workflow}
+        self._lint_together([one for one in results.values() if one.workflow], workflows)
+        skipped = [_skipped(one, result) for one, result in results.items() if has_errors(result.problems)]
+        warnings = (
+            one for result in results.values() if not has_errors(result.problems) for one in result.problems
+        )
+        return Library(
+            workflows=dict(sorted(workflows.items())),
+            shadowed=frozenset(base for one in results for base in self._shadowed_by(one)),
+            skipped=tuple(sorted(skipped, key=lambda one: one.file)),
+            warnings=_in_order(warnings),
+        )
+
+    def _lint_together(self, loaded: list[Compiled], workflows: Mapping[str, Workflow]) -> None:
+        spawns = [use for one in loaded for use in one.uses if use.action.name == "run.spawn"]
+        spawned_in = {state for use in spawns if (state := use.literal("state"))}
+        for one in loaded:
+            assert one.reader
+            lint.unreachable_states(one.reader, one.flow, spawned_in)
+            if any(use.action.name in ("run.spawn", "run.call") for use in one.uses):
+                named = {*self._index.named["Workflow"], *self._background.named["Workflow"]}
+                lint.unknown_children(one.uses, workflows, named)
+
+    def _base_of(self, definition: Definition) -> Definition | None:
+        if definition.extends == definition.name and definition.replaces:
+            return definition.replaces
+        found = self._index.named["Workflow"].get(definition.extends)
+        if found is None or found is definition:
+            behind = self._background.named["Workflow"].get(definition.extends)
+            return behind if behind and behind.file.label != definition.file.label else found
+        return found
+
+    def _chain(self, definition: Definition) -> list[Definition]:
+        """It and its bases, as far as they exist and do not repeat."""
+        chain = {definition: None}
+        while definition.extends and (base := self._base_of(definition)) and base not in chain:
+            chain[definition := base] = None
+        return list(chain)
+
+    def _shadowed_by(self, definition: Definition) -> set[str]:
+        return {base.name for base in self._chain(definition)} - {definition.name}
+
+    def _compile(self, definition: Definition) -> Compiled:
+        if not definition.document:
+            return Compiled(definition.problems)
+        if definition.kind == "Action":
+            return Compiled(definition.problems + check_shared_action(definition, self._shelf, self._toolbox))
+        chain = self._chain(definition)
+        if fault := self._broken_link(chain):
+            reader = Reader(definition, list(definition.problems))
+            read_head(reader)
+            reader.error(("metadata", "extends"), fault)
+            return Compiled(reader.problems)
+        compiled = compile_workflow(chain, self._shelf, self._toolbox, self._permits)
+        return Compiled(definition.problems + compiled.problems) if definition.problems else compiled
+
+    def _broken_link(self, chain: list[Definition]) -> str:
+        if broken := next((base for base in chain[1:] if base.problems), None):
+            return f"its base `{broken.name}` did not load; fix {broken.file.label} first"
+        if not (name := chain[-1].extends):
+            return ""
+        if self._base_of(chain[-1]):
+            cycle = " -> ".join([*(one.name for one in chain), name])
+            return (
+                f"`extends` goes round in a cycle: {cycle}; point it at a workflow that has states of its own"
+            )
+        known = {*self._index.named["Workflow"], *self._background.named["Workflow"]} - {chain[0].name}
+        hint = nearest(name, known) or "; `treadle workflows list` shows those that there are"
+        return f"there is no workflow `{name}` to extend{hint}"
+
+
+def _skipped(definition: Definition, result: Compiled) -> Skipped:
+    label, name = definition.file.label, definition.name if definition.kind == "Workflow" else ""
+    mistakes = [problem for problem in result.problems if problem not in result.unmet]
+    if definition.file.tree.shipped and not has_errors(mistakes):
+        return Skipped(label, name, (result.unmet[0],), unavailable=True)
+    return Skipped(label, name, _in_order(result.problems, first=label))

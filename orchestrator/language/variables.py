@@ -1,0 +1,186 @@
+"""A workflow's vars, laid over those of its bases, and the settings that are evaluated from them at load."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from pydantic import RootModel
+
+from orchestrator.language import syntax
+from orchestrator.language.inputs import convert
+from orchestrator.language.model import RenderError, Retry, Toolbox
+from orchestrator.language.reader import Path, Reader, describe, has_template
+from orchestrator.language.yaml_reader import nearest
+from orchestrator.sdk import Access
+from orchestrator.sdk.models import parse_duration
+
+T = TypeVar("T")
+
+_ALWAYS_DECLARED = ("actor", "repositoryCatalog")
+_TYPE_NAMES = {str: "string", bool: "boolean", int: "number", float: "number", dict: "object", list: "array"}
+_ACCESS_SYNONYMS = {"maintain": "write", "maintainer": "write", "member": "write", "owner": "admin"}
+
+
+class Variables:
+    def __init__(self, values: dict[str, Any] | None) -> None:
+        """With None, as for a shared action on its own, settings that read vars go unchecked."""
+        self.known = values is not None
+        self.values = values or {}
+        self.origins: dict[str, Reader] = {}
+
+    def lay(self, chain: Sequence[Reader]) -> None:
+        """Adds the vars of a workflow and its bases, given nearest first."""
+        for reader in reversed(chain):
+            written = reader.get(("vars",))
+            for name, value in written.items() if isinstance(written, dict) else ():
+                if has_template(value):
+                    message = f"vars are plain data, so `{name}` keeps its braces as typed"
+                    reader.warn(("vars", name), f"{message}; write the expression where the var is used")
+                self.values[name] = value if reader is chain[-1] else self._override(reader, name, value)
+                self.origins[name] = reader
+
+    def _override(self, reader: Reader, name: str, value: Any) -> Any:
+        base = reader.definition.extends
+        if name not in self.values and name not in _ALWAYS_DECLARED:
+            hint = nearest(name, self.values) or f"; its vars are {', '.join(self.values) or 'none'}"
+            reader.warn(("vars", name), f"`{base}` declares no var `{name}`{hint}", key=True)
+        try:
+            return _like(self.values.get(name), _as_written(reader, name, self.values.get(name)))
+        except ValueError as error:
+            reader.error(("vars", name), f"the var `{name}` of `{base}` {error}")
+            return self.values[name]
+
+    def resolve_catalog(self, toolbox: Toolbox, own: Reader) -> dict[str, Any] | None:
+        """Sets `catalog`, and returns the part of the configured catalogs that was used."""
+        name = self.values.get("repositoryCatalog")
+        if not name:
+            return None
+        if toolbox.catalogs is None:
+            self.values.setdefault("catalog", [])
+            return None
+        if isinstance(name, str) and name in toolbox.catalogs:
+            self.values["catalog"] = toolbox.catalogs[name]
+            return {name: toolbox.catalogs[name]}
+        hint = nearest(str(name), toolbox.catalogs) or "; add it under `repositoryCatalogs`"
+        reader = self.origins.get("repositoryCatalog", own)
+        reader.error(
+            ("vars", "repositoryCatalog"), f"the configuration has no catalog {describe(name)}{hint}"
+        )
+        return None
+
+    def settle(self, reader: Reader, path: Path, parse: Callable[[Any], T]) -> T | None:
+        """A setting's value, or None if it is empty or wrong. `parse` raises ValueError."""
+        value, read = reader.get(path), []
+        if has_template(value):
+            if not (compiled := reader.value(path)):
+                return None
+            if other := next((ref.path[0] for ref in compiled.references if ref.path[0] != "vars"), None):
+                reader.error(
+                    path, f"`{path[-1]}` is evaluated at load, so it may read `vars` but not `{other}`"
+                )
+                return None
+            if not self.known:
+                return None
+            read = [ref.path[1] for ref in compiled.references if len(ref.path) > 1]
+            try:
+                value = compiled.render({"vars": self.values})
+            except RenderError as error:
+                missing = [name for name in read if name not in self.values]
+                hint = "".join(
+                    nearest(name, self.values) or "; declare it under `vars`" for name in missing[:1]
+                )
+                reader.error(path, f"there is no var `{missing[0]}`{hint}" if missing else str(error))
+                return None
+        if value is None or value == "":
+            return None
+        try:
+            return parse(value)
+        except ValueError as error:
+            # The mistake is where the value was written, which may be another file.
+            if sources := [name for name in read if name in self.origins]:
+                name = next((name for name in sources if self.origins[name] is not reader), sources[0])
+                self.origins[name].error(("vars", name), f"`{name}` is used as `{path[-1]}`: {error}")
+            else:
+                reader.error(path, f"`{path[-1]}`: {error}")
+            return None
+
+    def retry(self, reader: Reader, path: Path) -> Retry | None:
+        written = reader.get(path)
+        if written is None:
+            return None
+        if not isinstance(written, dict):
+            reader.error(path, f"`retry` cannot be {describe(written)}; write `retry: {{maxAttempts: 3}}`")
+            return None
+        reader.part(syntax.Retry, path)
+        settings: dict[str, Any] = {
+            "max_attempts": self.settle(reader, (*path, "maxAttempts"), _at_least_one("integer")),
+            "delay": self.settle(reader, (*path, "delay"), parse_duration),
+            "backoff": self.settle(reader, (*path, "backoff"), _at_least_one("number")),
+        }
+        return Retry(**{name: value for name, value in settings.items() if value is not None})
+
+    def timeout(self, reader: Reader, path: Path) -> float | None:
+        return self.settle(reader, path, positive_duration)
+
+    def access(self, reader: Reader, path: Path) -> Access | None:
+        return self.settle(reader, path, _access)
+
+
+def positive_duration(value: Any) -> float:
+    if seconds := parse_duration(value):
+        return seconds
+    raise ValueError("it must be longer than zero; leave it empty for none")
+
+
+def _at_least_one(type: str) -> Callable[[Any], Any]:
+    def parse(value: Any) -> Any:
+        if (number := convert(type, value)) < 1:
+            raise ValueError(f"must be 1 or more, not {number}")
+        return number
+
+    return parse
+
+
+def _access(value: Any) -> Any:
+    if value == "none" or value in syntax.ACCESS_LEVELS:
+        return None if value == "none" else value
+    hint = nearest(_ACCESS_SYNONYMS.get(str(value), str(value)), syntax.ACCESS_LEVELS)
+    raise ValueError(f"{describe(value)} is not read, triage, write, admin or none{hint}")
+
+
+def _as_written(reader: Reader, name: str, base: Any) -> Any:
+    """Where text may be meant, `1.10` and `007` are kept as typed."""
+    path = ("vars", name)
+    if isinstance(base, str | list) and not any(isinstance(item, int | float) for item in base):
+        text: Any = RootModel[list[str]] if isinstance(reader.get(path), list) else RootModel[str]
+        return reader.document.data_for(text, path)
+    return reader.get(path)
+
+
+def _like(base: Any, value: Any) -> Any:
+    """An override, as the type of the value that it replaces."""
+    if base is None:
+        return value
+    if value is None:
+        return type(base)() if isinstance(base, str | list | dict) else None
+    if isinstance(base, list):
+        if isinstance(value, dict) and not (base and isinstance(base[0], dict)):
+            raise ValueError("must be a list, not a map; put a dash before each entry")
+        items = value if isinstance(value, list) else [] if value == "" else [value]
+        if len({_TYPE_NAMES.get(type(item)) for item in base}) != 1:
+            return items
+        try:
+            return [convert(_TYPE_NAMES.get(type(base[0]), "string"), item) for item in items]
+        except ValueError as error:
+            raise ValueError(f"is a list of which each entry {error}") from None
+    typed = convert(_TYPE_NAMES[type(base)], value)
+    if isinstance(base, str) and typed and _is_duration(base) and not _is_duration(typed):
+        raise ValueError(f"must be a duration like `{base}`, not {describe(value)}")
+    return typed
+
+
+def _is_duration(text: str) -> bool:
+    with suppress(ValueError):
+        parse_duration(text)
+        return True
+    return False
