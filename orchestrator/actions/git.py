@@ -1,0 +1,164 @@
+"""Git in a run's workspace. It runs inside the sandbox, and reaches the forge through the proxy."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from orchestrator.actions.targets import PullInputs, resolve_pull
+from orchestrator.actions.workspace import Branch, Executed, NoInputs, author_of
+from orchestrator.agents.driver import ToolInputs, Turn
+from orchestrator.agents.service import Agents
+from orchestrator.sdk import Effect, Model, StepContext, StepFailed, action
+from orchestrator.workspaces.access import GitGrant
+from orchestrator.workspaces.sandbox import Command, Result
+from orchestrator.workspaces.service import Workspaces
+from orchestrator.workspaces.workspace import Workspace
+
+_CONFLICT = 3
+_PULL_OPTIONS = {
+    "rebase": ["--rebase"],
+    "ff-only": ["--ff-only"],
+    "merge": ["--no-rebase", "--ff", "--no-edit"],
+}
+_RECONCILE = """\
+Pushing this branch was rejected, because the forge has commits that this checkout lacks. Fetch them, \
+rebase your commits onto them and resolve any conflict, keeping the intent of both sides. Do not force a \
+push. Git said:
+
+"""
+
+
+class Status(Model):
+    clean: bool
+    branch: str
+    changes: list[str]
+    """The paths that are changed or new, and not committed."""
+
+
+async def status_of(workspace: Workspace) -> Status:
+    options = ("--porcelain", "-z", "--branch", "--no-renames", "--untracked-files=all")
+    result = (await workspace.git("--no-optional-locks", "status", *options)).check("read git's status")
+    heading, *lines = result.stdout.split("\0")[:-1]
+    branch = heading.removeprefix("## ").removeprefix("No commits yet on ").partition("...")[0]
+    return Status(
+        clean=not lines,
+        branch="" if branch == "HEAD (no branch)" else branch,
+        changes=[line[3:] for line in lines],
+    )
+
+
+@action("git.status", effect=Effect.READ, capability="workspace")
+async def status(step: StepContext, inputs: NoInputs) -> Status:
+    """Tells whether the clone has changes that are not committed."""
+    return await status_of(await step.service(Workspaces).open(step))
+
+
+class PullChangesInputs(Model):
+    strategy: Literal["rebase", "ff-only", "merge"] = "rebase"
+
+
+@action("git.pull", effect=Effect.REPEATABLE, capability="workspace")
+async def pull(step: StepContext, inputs: PullChangesInputs) -> Executed:
+    """Takes in the forge's commits on this branch. A conflict is reported, and changes nothing."""
+    workspace = await step.service(Workspaces).open(step)
+    workspace.checkout()
+    result = await workspace.run(Command(["treadle-pull", *_PULL_OPTIONS[inputs.strategy]]))
+    await workspace.note_work()
+    return Executed.of(result.heed_outage())
+
+
+class CommitInputs(Model):
+    message: str = Field(pattern=r"\S")
+
+
+class Committed(Model):
+    committed: bool
+    """False if there was nothing to commit."""
+    sha: str
+
+
+async def commit_all(step: StepContext, workspace: Workspace, message: str) -> Committed:
+    workspace.checkout()
+    result = await workspace.run(Command(["treadle-commit", step.marker], stdin=step.mask(message).encode()))
+    outcome, _, sha = result.check("commit").stdout.strip().partition("\n")
+    await workspace.note_work()
+    return Committed(committed=outcome == "committed", sha=sha)
+
+
+@action("git.commit", effect=Effect.REPEATABLE, capability="workspace")
+async def commit(step: StepContext, inputs: CommitInputs) -> Committed:
+    """Commits every change in the clone."""
+    return await commit_all(step, await step.service(Workspaces).open(step), inputs.message)
+
+
+class Pushed(Model):
+    pushed: bool
+    retried: bool
+    """Whether the agent was asked to reconcile."""
+    error: str
+
+
+@action("git.push", effect=Effect.REPEATABLE, capability="workspace")
+async def push(step: StepContext, inputs: ToolInputs) -> Pushed:
+    """Pushes the branch. If the forge is ahead, the run's agent reconciles once. Failure is an output."""
+    workspace, agents = await step.service(Workspaces).open(step), step.service(Agents)
+    result = await _push(workspace)
+    # Only git's own verdict: no agent can cure a refusal by the forge or the proxy.
+    retried = not result.ok and "! [rejected]" in result.stderr and await agents.has_spoken(step)
+    if retried:
+        try:
+            await agents.ask(step, Turn(_RECONCILE + result.complaint, tools=inputs.tools))
+        except StepFailed as error:
+            return Pushed(pushed=False, retried=True, error=f"{result.complaint}\n{error}")
+        result = await _push(workspace)
+    await workspace.note_work()
+    return Pushed(pushed=result.ok, retried=retried, error="" if result.ok else result.complaint)
+
+
+async def _push(workspace: Workspace) -> Result:
+    return (await workspace.git("push", "--quiet", "--no-follow-tags", "origin", "HEAD")).heed_outage()
+
+
+class BackportInputs(PullInputs):
+    onto: Annotated[Branch, Field(min_length=1)]
+    """The branch that is to get the change."""
+    branch: Annotated[Branch, Field(min_length=1)]
+    """The new branch to push, from which a pull request can be opened."""
+
+
+class Backported(Model):
+    ok: bool
+    conflicts: list[str]
+    """The files that conflict. If there are any, nothing was pushed."""
+
+
+@action("git.backport", effect=Effect.REPEATABLE, capability="workspace")
+async def backport(step: StepContext, inputs: BackportInputs) -> Backported:
+    """Cherry-picks a merged pull request, however it was merged, onto a new branch and pushes that."""
+    target = resolve_pull(step, inputs)
+    forge, subject = target.forge, target.subject
+    if inputs.branch == inputs.onto:
+        raise StepFailed(f"`branch` and `onto` are both {inputs.onto}; name a new branch for the backport")
+    request = await forge.pull(subject)
+    if not request.merged:
+        raise StepFailed(f"pull request {subject.ref} is not merged; backport it once it is")
+    commits = "".join(f"{sha}\n" for sha in await forge.pull_commits(subject))
+    # A fast-forward leaves no merge commit.
+    merged = request.merge_sha or request.head_sha
+    name, email = author_of(target)
+    command = Command(
+        ["treadle-backport", forge.clone_url(target.repo), forge.pull_ref(subject.ref), merged],
+        {
+            "ONTO": inputs.onto,
+            "BRANCH": inputs.branch,
+            "GIT_COMMITTER_NAME": name,
+            "GIT_COMMITTER_EMAIL": email,
+        },
+        commits.encode(),
+    )
+    workspace = await step.service(Workspaces).open(step)
+    result = await workspace.run(command, [GitGrant(forge, target.repo, frozenset([inputs.branch]))])
+    if result.exit_code == _CONFLICT:
+        return Backported(ok=False, conflicts=result.stdout.split("\0")[:-1])
+    result.check(f"backport pull request {subject.ref}")
+    return Backported(ok=True, conflicts=[])

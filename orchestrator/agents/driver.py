@@ -1,0 +1,77 @@
+"""What the drivers of all agent programs have in common."""
+
+import re
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import field_validator
+
+from orchestrator.agents.settings import AgentSettings
+from orchestrator.sdk import Many, Model
+from orchestrator.workspaces.sandbox import Command
+
+Entry = dict[str, Any]
+
+READING_TOOLS = ("Read", "Glob", "Grep")
+USUAL_TOOLS = (*READING_TOOLS, "Edit", "Write", "Bash")
+
+
+class ToolInputs(Model):
+    tools: Many[str] | None = None
+    """The only tools that the agent gets, by Claude Code's names. Defaults to files and a shell."""
+
+    @field_validator("tools")
+    @classmethod
+    def _split(cls, tools: list[str] | None) -> list[str] | None:
+        return tools and [tool for listed in tools for tool in re.findall(r"[^\s,(]+(?:\([^)]*\))?", listed)]
+
+
+class Conversation(Model):
+    """Both programs report running totals, so a turn's share is what it adds to these."""
+
+    session: str = ""
+    generation: str = ""
+    """Of the workspace whose home holds the session."""
+    cost: float = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    prompt: str
+    agent: str = ""
+    """Empty is the agent of the run's last turn, else the default one."""
+    model: str = ""
+    tools: list[str] | None = None
+    """None is the usual set."""
+    plan: bool = False
+    output: dict[str, Any] | None = None
+    """The declared shape of a structured answer."""
+
+
+class Driver(ABC):
+    """Starts a program for one turn, and gathers what its events say."""
+
+    def __init__(self, settings: AgentSettings, turn: Turn, conversation: Conversation) -> None:
+        self.settings = settings
+        self.turn = turn
+        self.conversation = conversation.model_copy()
+        self.model = turn.model or settings.model
+        self.finished = False
+        self.reply = ""
+        self.structured: Any = None
+        self.error = ""
+        self.over_budget = False
+
+    @abstractmethod
+    def command(self, prompt: str, instructions: str, budget: float | None) -> Command: ...
+
+    @abstractmethod
+    def read(self, event: dict[str, Any]) -> list[Entry]:
+        """Takes in one line of output, and returns what it adds to the transcript."""
+
+    @abstractmethod
+    def lacks_session(self, stderr: str) -> bool:
+        """Whether the program stopped because it has no record of the session to resume."""
