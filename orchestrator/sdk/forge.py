@@ -5,7 +5,7 @@ that is read back has its markers taken out and reported in `markers`.
 """
 
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from orchestrator.sdk.errors import Refused
@@ -99,6 +99,8 @@ class Check:
     name: str
     state: CheckState
     url: str = ""
+    description: str = field(default="", compare=False)
+    """As read back, which lets `commit.status` see that there is nothing to change."""
 
 
 @dataclass(frozen=True, slots=True)
