@@ -1,0 +1,30 @@
+PYTHON ?= python3
+JOBS ?= 3
+
+.PHONY: run test lint bench
+
+run: .venv-run/.installed
+	@PATH="$(CURDIR)/.venv-run/bin:$$PATH" .venv-run/bin/treadle serve --config config/orchestrator.yml $(ARGS)
+
+test: .venv/.installed
+	PATH="$(CURDIR)/.venv/bin:$$PATH" .venv/bin/pytest -n $(JOBS) $(ARGS)
+
+lint: .venv/.installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+bench: .venv-bench/.installed
+	PATH="$(CURDIR)/.venv-bench/bin:$$PATH" .venv-bench/bin/python -m benchmarks $(ARGS)
+
+.venv-run/.installed: requirements.txt
+.venv/.installed: requirements-dev.txt
+.venv-bench/.installed: requirements-dev.txt $(wildcard benchmarks/requirements.txt)
+
+# Each environment is installed again when its pins or the project's entry points change.
+.venv-run/.installed .venv/.installed .venv-bench/.installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Treadle needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	test -x $(@D)/bin/pip || $(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check $(addprefix -r ,$(filter %.txt,$^)) --editable .
+	@touch $@
