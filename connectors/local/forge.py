@@ -207,7 +207,7 @@ class LocalForge(Forge):
     async def checks(self, repo: Repo, sha: str) -> list[Check]:
         async with self._in(repo) as change:
             rows = change.records.rows(Status, change.repo.id, sha)
-            return [Check(row.name, row.state, row.url) for row in rows.values()]
+            return [Check(row.name, row.state, row.url, row.description) for row in rows.values()]
 
     async def set_status(self, repo: Repo, sha: str, check: Check, description: str) -> None:
         async with self._in(repo) as change:

@@ -1,7 +1,6 @@
 """What anyone can do to a pull request and not to an issue."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from connectors.local import code, history, issues
 from connectors.local.change import Change, visible
@@ -160,6 +159,14 @@ def _announce_review(change: Change, pull: Item, appraisal: Appraisal) -> None:
 
 
 def _announce_line_comment(change: Change, pull: Item, note: Note) -> None:
-    ids = {"commentId": note.id, "discussionId": note.discussion}
-    entry: dict[str, Any] = {"author": note.author, "body": visible(note.body), "path": note.path}
-    change.announce(pull, "review_commented", comments=[entry | {"line": note.line} | ids], **ids)
+    comment = {
+        "id": note.id,
+        "author": note.author,
+        "body": visible(note.body),
+        "path": note.path,
+        "line": note.line,
+        "discussionId": note.discussion,
+    }
+    change.announce(
+        pull, "review_commented", comments=[comment], commentId=note.id, discussionId=note.discussion
+    )

@@ -61,14 +61,14 @@ def snapshot(change: Change) -> dict[str, Any]:
         return {name: row.state for name, row in sorted(records.rows(Status, repo.id, sha).items())}
 
     refs = sorted(records.rows(Ref, repo.id).items())
-    # A look at a repository makes its first, empty commit, and a look must not show as a difference.
-    untouched = code.HEADS + repo.default_branch, {}, {}
+    default = code.HEADS + repo.default_branch
     return {
         "items": [_comparable(describe(change, item)) for item in change.items.values()],
         "refs": {
             name: {"tree": tree(ref.sha), "checks": checks(ref.sha)}
             for name, ref in refs
-            if (name, change.git.files(ref.sha), checks(ref.sha)) != untouched
+            # A mere look makes a repository's first, empty commit, which must not show as a difference.
+            if name != default or change.git.files(ref.sha) or checks(ref.sha)
         },
         "releases": {
             tag: {"name": row.name, "body": visible(row.body), "tree": tree(row.sha)}

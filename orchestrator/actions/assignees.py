@@ -1,4 +1,4 @@
-"""Assigning actors. One that has an `assignLabel` is assigned by that label, as an App cannot be otherwise."""
+"""Assigning actors. One that has an `assignLabel` is assigned by that label, as an App must be."""
 
 from collections.abc import Iterable
 

@@ -27,6 +27,10 @@ def marked(written: Iterable[W], marker: str) -> W | None:
     return next((each for each in written if each.mine and marker in each.markers), None)
 
 
+def derived_marker(kind: str, *parts: str | int) -> str:
+    return f"{kind}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}"
+
+
 def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -56,17 +60,17 @@ class PullCommented(Commented):
     """The pull request."""
 
 
-def require_text(body: str) -> str:
+def _require_text(body: str) -> str:
     if not body.strip():
         raise StepFailed("`body` is empty; give it text, or guard the step with `if`")
     return body
 
 
 async def _post(step: StepContext, target: SubjectTarget, remark: Remark) -> str:
-    forge, subject, text = target.forge, target.subject, require_text(remark.body)
+    forge, subject, text = target.forge, target.subject, _require_text(remark.body)
     if not remark.sticky:
         return (await forge.create_comment(subject, outbound_body(step, forge, text, step.marker))).id
-    name = "sticky-" + hashlib.sha256(f"{step.workflow}\0{remark.sticky}".encode()).hexdigest()[:32]
+    name = derived_marker("sticky", step.workflow, remark.sticky)
     body = outbound_body(step, forge, text, step.marker, name)
     if earlier := marked(await forge.comments(subject), name):
         try:
@@ -107,7 +111,7 @@ async def pull_comment(step: StepContext, inputs: PullCommentInputs) -> PullComm
 
 
 class CommentRead(Model):
-    comment_id: str
+    id: str
     """The comment's id."""
     author: str
     """The author's login."""
@@ -121,7 +125,7 @@ class CommentRead(Model):
 
 def comment_read(written: Written, comment_id: str) -> CommentRead:
     return CommentRead(
-        comment_id=comment_id,
+        id=comment_id,
         author=written.author,
         body=written.body,
         created_at=iso_time(written.created_at),

@@ -9,14 +9,16 @@ from orchestrator.sdk.markers import defuse_markers
 _CUT_NOTE = "\n\n*The rest was cut, as this is the most that fits.*"
 _LONGEST_TITLE = 255
 _JOINER = "\N{WORD JOINER}"
-# GitLab drops carriage returns before it reads, and the start of a body may lose its indentation. Which lines
-# it takes for code has changed between versions, so no line is trusted to be code.
-_QUICK_ACTION = re.compile(r"(?:^|(?<=\r))([^\S\r\n]*+)(?=/\r*[^\W\d][\w\r]*+(?:\s|$|(?<=\r)))", re.MULTILINE)
+# Which lines GitLab takes for code has changed between versions, and the start of a body may lose its
+# indentation, so no line is trusted to be code. A path such as /usr/bin is no command and stays as it is.
+_QUICK_ACTION = re.compile(r"^([^\S\n]*+)(?=/\w++(?:\s|$))", re.MULTILINE)
 
 
 def outbound_body(step: StepContext, forge: Forge, text: str, *markers: str) -> Body:
     """Markdown that leaks no secret, runs no quick action, poses as no marker and fits the forge."""
-    text = _neutralise(defuse_markers(step.mask(text)))
+    # GitLab deletes carriage returns before it reads, which could put a command together.
+    text = re.sub(r"\r\n?", "\n", step.mask(text.replace("\0", "")))
+    text = _neutralise(defuse_markers(text))
     if len(text) > forge.body_limit:
         step.note(f"a body of {len(text)} characters was cut to the forge's limit of {forge.body_limit}")
         text = _cut(text, forge.body_limit)

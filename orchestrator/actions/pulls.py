@@ -1,0 +1,245 @@
+"""Opening, reading, closing and merging pull requests."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from orchestrator.actions.comments import marked
+from orchestrator.actions.issues import ItemRead, Link, StateSet, item_read, reach_state
+from orchestrator.actions.outbound import outbound_body, outbound_line
+from orchestrator.actions.targets import PullInputs, RepoInputs, RepoTarget, Text, resolve_pull, resolve_repo
+from orchestrator.sdk import Effect, Model, Refused, StepContext, action
+from orchestrator.sdk.forge import Pull
+
+
+class CreateInputs(RepoInputs):
+    title: str = Field(pattern=r"\S")
+    """The pull request's title."""
+    head: str = Field(min_length=1)
+    """The branch with the changes, in the same repository."""
+    base: Text
+    """The branch to merge into. Empty is the default branch."""
+    body: Text = ""
+    """Its description, in Markdown."""
+    draft: bool = False
+    """Opens it as a draft."""
+
+
+class Opened(Model):
+    number: int
+    """The pull request's number."""
+    title: str
+    """Its title."""
+    head_ref: str
+    """The branch with the changes."""
+    base_ref: str
+    """The branch it would merge into."""
+    reused: bool
+    """Whether it was open before this step."""
+    url: str
+    """Its page."""
+
+
+def _opened(step: StepContext, pull: Pull) -> Opened:
+    return Opened(
+        number=int(pull.ref),
+        title=pull.title,
+        head_ref=pull.head_branch,
+        base_ref=pull.base_branch,
+        reused=marked([pull], step.marker) is None,
+        url=pull.url,
+    )
+
+
+async def _from_branch(target: RepoTarget, head: str) -> list[Pull]:
+    listed = target.forge.pulls(target.repo, state="all", head=head)
+    return [pull async for pull in listed if pull.head_branch == head and not pull.from_fork]
+
+
+async def _find_pull(step: StepContext, inputs: CreateInputs) -> Opened | None:
+    target = resolve_repo(step, inputs, "pulls")
+    pulls = await _from_branch(target, inputs.head)
+    found = marked(pulls, step.marker)
+    if found is None and (still_open := [pull for pull in pulls if pull.state == "open"]):
+        base = await _base(target, inputs)
+        found = next((pull for pull in still_open if pull.base_branch == base), None)
+    return _opened(step, found) if found else None
+
+
+async def _base(target: RepoTarget, inputs: CreateInputs) -> str:
+    return inputs.base or (await target.forge.repository(target.repo)).default_branch
+
+
+@action("pr.create", effect=Effect.ONCE, capability="pulls", find=_find_pull)
+async def pull_create(step: StepContext, inputs: CreateInputs) -> Opened:
+    """Opens a pull request, or reuses the one that is open from `head` into `base`."""
+    if existing := await _find_pull(step, inputs):
+        return existing
+    target = resolve_repo(step, inputs, "pulls")
+    title, base = outbound_line(step, inputs.title), await _base(target, inputs)
+    body = outbound_body(step, target.forge, inputs.body, step.marker)
+    try:
+        pull = await target.forge.create_pull(target.repo, title, inputs.head, base, body, inputs.draft)
+    except Refused:
+        if opened_meanwhile := await _find_pull(step, inputs):
+            return opened_meanwhile
+        raise
+    return _opened(step, pull).model_copy(update={"reused": False})
+
+
+class PullRead(ItemRead):
+    number: int
+    """The pull request's number."""
+    merged: bool
+    """Whether it was merged. Its state is then closed."""
+    draft: bool
+    """Whether it is a draft."""
+    from_fork: bool
+    """Whether its branch is in another repository."""
+    head_ref: str
+    """The branch with the changes."""
+    head_sha: str
+    """That branch's latest commit."""
+    base_ref: str
+    """The branch it would merge into."""
+    mergeable: bool | None
+    """Whether it is free of conflicts. Null while the forge does not know."""
+
+
+def pull_as_read(pull: Pull) -> PullRead:
+    return PullRead(
+        **dict(item_read(pull)),
+        number=int(pull.ref),
+        merged=pull.merged,
+        draft=pull.draft,
+        from_fork=pull.from_fork,
+        head_ref=pull.head_branch,
+        head_sha=pull.head_sha,
+        base_ref=pull.base_branch,
+        mergeable=pull.mergeable,
+    )
+
+
+@action("pr.read", effect=Effect.READ, capability="pulls")
+async def pull_read(step: StepContext, inputs: PullInputs) -> PullRead:
+    """Reads a pull request as it is now."""
+    target = resolve_pull(step, inputs)
+    return pull_as_read(await target.forge.pull(target.subject))
+
+
+class FileChange(Model):
+    path: str
+    """From the repository's root."""
+    additions: int
+    """Lines added."""
+    deletions: int
+    """Lines removed."""
+
+
+class FileChanges(Model):
+    files: list[FileChange]
+    """Every changed file."""
+    count: int
+    """How many there are."""
+
+
+@action("pr.files", effect=Effect.READ, capability="pulls")
+async def pull_files(step: StepContext, inputs: PullInputs) -> FileChanges:
+    """Lists the files that a pull request changes."""
+    target = resolve_pull(step, inputs)
+    files = [
+        FileChange(path=file.path, additions=file.additions, deletions=file.deletions)
+        for file in await target.forge.changed_files(target.subject)
+    ]
+    return FileChanges(files=files, count=len(files))
+
+
+class HeadInputs(RepoInputs):
+    head: str = Field(min_length=1)
+    """A branch of the repository itself. A fork's branch of that name never matches."""
+
+
+class Found(Model):
+    found: bool
+    """Whether the branch has a pull request."""
+    number: int | None = None
+    """Its number, or null."""
+    title: str = ""
+    """Its title."""
+    state: str = ""
+    """Open or closed."""
+    merged: bool = False
+    """Whether it was merged."""
+    assignees: list[str] = Field(default_factory=list)
+    """The assignees' logins."""
+
+
+@action("pr.findByHead", effect=Effect.READ, capability="pulls")
+async def pull_find_by_head(step: StepContext, inputs: HeadInputs) -> Found:
+    """Finds a branch's open pull request, or else its latest."""
+    pulls = await _from_branch(resolve_repo(step, inputs, "pulls"), inputs.head)
+    pull = min(pulls, key=lambda each: each.state != "open", default=None)
+    if pull is None:
+        return Found(found=False)
+    return Found(
+        found=True,
+        number=int(pull.ref),
+        title=pull.title,
+        state=pull.state,
+        merged=pull.merged,
+        assignees=list(pull.assignees),
+    )
+
+
+@action("pr.close", effect=Effect.REPEATABLE, capability="pulls")
+async def pull_close(step: StepContext, inputs: PullInputs) -> StateSet:
+    """Closes a pull request without merging it, unless it is closed."""
+    return await reach_state(resolve_pull(step, inputs), "closed")
+
+
+@action("pr.reopen", effect=Effect.REPEATABLE, capability="pulls")
+async def pull_reopen(step: StepContext, inputs: PullInputs) -> StateSet:
+    """Reopens a pull request, unless it is open."""
+    return await reach_state(resolve_pull(step, inputs), "open")
+
+
+@action("pr.link", effect=Effect.READ, capability="pulls")
+async def pull_link(step: StepContext, inputs: PullInputs) -> Link:
+    """Gives a pull request's address, without asking the forge."""
+    target = resolve_pull(step, inputs)
+    return Link(url=target.forge.link(target.subject))
+
+
+class MergeInputs(PullInputs):
+    sha: str = Field(min_length=1)
+    """The full id of the head that was checked. After a later push, nothing is merged."""
+    method: Literal["merge", "squash", "rebase"] = "merge"
+    """How to merge."""
+
+
+class Merged(Model):
+    merged: bool
+    """Whether that head is now merged."""
+    sha: str = ""
+    """The commit that the merge made."""
+    reason: str = ""
+    """Why it is not merged."""
+
+
+@action("pr.merge", effect=Effect.REPEATABLE, capability="pulls")
+async def pull_merge(step: StepContext, inputs: MergeInputs) -> Merged:
+    """Merges a pull request at a given head. A refusal is reported in `reason` and does not fail the step."""
+    target = resolve_pull(step, inputs)
+    pull = await target.forge.pull(target.subject)
+    if pull.head_sha != inputs.sha:
+        return Merged(merged=False, reason=f"the head is {pull.head_sha}, not {inputs.sha}")
+    reason = "the pull request is closed"
+    if pull.state == "open":
+        result = await target.forge.merge(target.subject, inputs.sha, inputs.method)
+        if result.merged:
+            return Merged(merged=True, sha=result.sha)
+        # The no may be because an earlier attempt's request has only just landed.
+        reason, pull = result.reason, await target.forge.pull(target.subject)
+    if pull.merged and pull.head_sha == inputs.sha:
+        return Merged(merged=True, sha=pull.merge_sha)
+    return Merged(merged=False, reason=reason)

@@ -1,0 +1,135 @@
+"""Reading what has been said about a pull request."""
+
+from typing import Literal
+
+from orchestrator.actions.comments import CommentRead, comment_read
+from orchestrator.actions.repository import access_level
+from orchestrator.actions.targets import PullInputs, Text, resolve_pull
+from orchestrator.sdk import Access, Effect, Model, StepContext, action
+from orchestrator.sdk.forge import Comment, Review, Verdict
+
+
+class Entry(CommentRead):
+    kind: Literal["comment", "review", "review_comment"]
+    """An ordinary comment, a review's own text, or a comment on a line."""
+    path: str = ""
+    """The file of a comment on a line."""
+    line: int | None = None
+    """Its line."""
+    discussion_id: str = ""
+    """Its thread, for `pr.reply`."""
+    verdict: str = ""
+    """A review's verdict."""
+
+
+def _entry(said: Comment | Review) -> Entry:
+    common = dict(comment_read(said, said.id))
+    if isinstance(said, Review):
+        return Entry(**common, kind="review", verdict=said.verdict)
+    kind: Literal["comment", "review_comment"] = "review_comment" if said.path else "comment"
+    return Entry(**common, kind=kind, path=said.path, line=said.line, discussion_id=said.discussion)
+
+
+class ReviewCommentsInputs(PullInputs):
+    review_id: Text = ""
+    """Only this review's comments, usually `event.reviewId`."""
+    reviewer: Text = ""
+    """Only this person's. Without `reviewId`, those of their latest review."""
+    body: Text = ""
+    """The review's own text, usually `event.reviewBody`, to be listed first."""
+
+
+class ReviewComments(Model):
+    comments: list[Entry]
+    """Oldest first."""
+    count: int
+    """How many there are."""
+
+
+@action("pr.reviewComments", effect=Effect.READ, capability="pulls")
+async def pull_review_comments(step: StepContext, inputs: ReviewCommentsInputs) -> ReviewComments:
+    """Reads the comments on a pull request's lines: all of them, or those of one review."""
+    target = resolve_pull(step, inputs)
+    comments = await target.forge.review_comments(target.subject)
+    reviews = await target.forge.reviews(target.subject) if inputs.review_id or inputs.reviewer else []
+    if inputs.review_id:
+        reviews = [review for review in reviews if review.id == inputs.review_id]
+    else:
+        reviews = [review for review in reviews if review.author.casefold() == inputs.reviewer.casefold()]
+    review = reviews[-1] if reviews else None
+    review_id = review.id if review else inputs.review_id
+    reviewer = inputs.reviewer or (review.author if review else "")
+    # Some forges do not tie comments to reviews, and then the author is all there is to go by.
+    if review_id and any(comment.review_id for comment in comments):
+        comments = [comment for comment in comments if comment.review_id == review_id]
+    elif reviewer:
+        comments = [comment for comment in comments if comment.author.casefold() == reviewer.casefold()]
+    entries = [_entry(comment) for comment in comments]
+    if inputs.body.strip():
+        summary = review or Review(id=review_id, verdict="commented", author=reviewer, created_at=step.now())
+        entries.insert(0, _entry(summary).model_copy(update={"body": inputs.body}))
+    return ReviewComments(comments=entries, count=len(entries))
+
+
+class Conversation(Model):
+    entries: list[Entry]
+    """Oldest first."""
+    count: int
+    """How many there are."""
+
+
+@action("pr.conversation", effect=Effect.READ, capability="pulls")
+async def pull_conversation(step: StepContext, inputs: PullInputs) -> Conversation:
+    """Reads a pull request's comments, reviews and comments on lines as one list."""
+    target = resolve_pull(step, inputs)
+    forge, subject = target.forge, target.subject
+    said: list[Comment | Review] = [*await forge.comments(subject)]
+    # Where a review's text is kept as a comment, it would otherwise be listed twice.
+    listed = {(comment.id, comment.body) for comment in said}
+    said += [
+        review
+        for review in await forge.reviews(subject)
+        if (review.body.strip() or review.verdict != "commented") and (review.id, review.body) not in listed
+    ]
+    said += await forge.review_comments(subject)
+    entries = [_entry(each) for each in sorted(said, key=lambda each: each.created_at)]
+    return Conversation(entries=entries, count=len(entries))
+
+
+class Standing(Model):
+    reviewer: str
+    """The reviewer's login."""
+    verdict: Verdict
+    """Their latest verdict. A later review that only comments does not take it back."""
+    sha: str
+    """The commit that they gave it for."""
+    access: Access
+    """What they may do in the repository."""
+
+
+class Standings(Model):
+    reviews: list[Standing]
+    """One for each reviewer, the most recent last."""
+
+
+@action("pr.reviews", effect=Effect.READ, capability="pulls")
+async def pull_reviews(step: StepContext, inputs: PullInputs) -> Standings:
+    """Tells where each reviewer stands on a pull request."""
+    target = resolve_pull(step, inputs)
+    latest: dict[str, Review] = {}
+    for review in await target.forge.reviews(target.subject):
+        earlier = latest.get(review.author)
+        if review.verdict != "commented" or not earlier or earlier.verdict in ("commented", "dismissed"):
+            latest.pop(review.author, None)
+            latest[review.author] = review
+    return Standings(
+        reviews=[
+            Standing(
+                reviewer=login,
+                verdict=review.verdict,
+                sha=review.sha,
+                access=await access_level(step, target, login),
+            )
+            for login, review in latest.items()
+        ]
+    )

@@ -1,0 +1,77 @@
+"""A step's surroundings without the engine, for calling actions on any connector."""
+
+import functools
+import importlib
+import pkgutil
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+
+import orchestrator.actions
+from orchestrator.sdk import About, Action, Deployment
+from orchestrator.sdk.secrets import Masker
+
+
+@functools.cache
+def shipped_actions():
+    found = pkgutil.walk_packages(orchestrator.actions.__path__, "orchestrator.actions.")
+    values = [value for module in found for value in vars(importlib.import_module(module.name)).values()]
+    return {value.name: value for value in values if isinstance(value, Action)}
+
+
+def about(connector_id, repo=None, subject=None):
+    """What an event of this connector concerns."""
+    part = {"pull" if subject.kind == "pr" else "issue": (connector_id, subject)} if subject else {}
+    return About(connector_id, repo or (subject and subject.repo), **part)
+
+
+@dataclass
+class Step:
+    """One step: its attempts share a marker. `another()` gives the next step of the same run."""
+
+    deployment: Deployment
+    event_about: About = field(default_factory=About)
+    run_about: About = field(default_factory=About)
+    workflow: str = "test"
+    scope: dict = field(default_factory=lambda: {"vars": {}})
+    services: dict = field(default_factory=dict)
+    masker: Masker = field(default_factory=Masker)
+    now: Callable[[], float] = time.time
+    notes: list = field(default_factory=list)
+    marker: str = field(default_factory=lambda: uuid.uuid4().hex)
+    first_tried_at: float = field(default_factory=time.time)
+    run_id: str = "run-1"
+    life: int = 0
+
+    @classmethod
+    def on(cls, connector, repo=None, subject=None, actor="smithy", **fields):
+        deployment = Deployment({connector.id: connector}, connector.id, default_actor=actor)
+        return cls(deployment, about(connector.id, repo, subject), **fields)
+
+    def another(self, **changes):
+        return replace(self, marker=uuid.uuid4().hex, **changes)
+
+    async def perform(self, uses, /, **inputs):
+        """The action's outputs as a workflow sees them. Inputs are named as in a workflow."""
+        action = shipped_actions()[uses]
+        return (await action.perform(self, action.parse(inputs))).model_dump(mode="json")
+
+    async def find(self, uses, /, **inputs):
+        """What the action finds of an earlier attempt, from inputs that have been through the store."""
+        action = shipped_actions()[uses]
+        found = await action.find(self, action.parse(action.parse(inputs).model_dump(mode="json")))
+        return found and found.model_dump(mode="json")
+
+    def mask(self, text):
+        return self.masker.text(text)
+
+    def note(self, message):
+        self.notes.append(message)
+
+    def aside(self):
+        return nullcontext()
+
+    def service(self, kind):
+        return self.services[kind]
