@@ -1,13 +1,14 @@
 """Issues, their comments and labels. Pull requests are issues too."""
 
 from collections.abc import AsyncIterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 from connectors.gitea import shapes
 from connectors.gitea.access import access_of
 from connectors.gitea.shapes import Json, issue_path, login, repo_path, same, text
-from orchestrator.sdk import Access, Refused, Repo, Subject
+from orchestrator.sdk import Access, Refused, Repo, Subject, Transient
 from orchestrator.sdk.api import Api, endpoint, parse_time
 from orchestrator.sdk.forge import Body, Comment, Forge, Issue, State, StateFilter
 from orchestrator.sdk.markers import embed_markers, extract_markers
@@ -79,11 +80,12 @@ class IssueCalls(Forge):
             await self.api.call("POST", issue_path(subject, "labels"), {"labels": ids})
 
     async def comments(self, subject: Subject) -> list[Comment]:
-        return [self._comment(subject, data) for data in await self.api.all(issue_path(subject, "comments"))]
+        return [self._comment(subject, data) for data in await self._call_comments("GET", subject)]
 
     async def create_comment(self, subject: Subject, body: Body) -> Comment:
-        data = await self.api.call("POST", issue_path(subject, "comments"), {"body": embed_markers(body)})
-        return self._comment(subject, data)
+        return self._comment(
+            subject, await self._call_comments("POST", subject, {"body": embed_markers(body)})
+        )
 
     async def edit_comment(self, subject: Subject, comment_id: str, body: Body) -> None:
         path = repo_path(subject.repo, "issues", "comments", comment_id)
@@ -98,7 +100,7 @@ class IssueCalls(Forge):
     async def attachments(self, subject: Subject) -> list[tuple[str, bytes]]:
         holders = [
             await self.api.get(issue_path(subject)),
-            *await self.api.all(issue_path(subject, "comments")),
+            *await self._call_comments("GET", subject),
         ]
         files = []
         for asset in (asset for holder in holders for asset in holder.get("assets") or ()):
@@ -111,6 +113,17 @@ class IssueCalls(Forge):
     async def react(self, subject: Subject, comment_id: str, reaction: str) -> None:
         path = repo_path(subject.repo, "issues", "comments", comment_id, "reactions")
         await self.api.call("POST", path, {"content": reaction})
+
+    async def _call_comments(self, method: str, subject: Subject, body: Json | None = None) -> Any:
+        """An issue's comments are not paged."""
+        path = issue_path(subject, "comments")
+        answer = await self.api.send(method, path, body)
+        if answer.status == 500:
+            # That is also the answer for an issue that does not exist, which no retry would mend.
+            with suppress(Transient):
+                if (about := await self.api.send("GET", issue_path(subject))).status == 404:
+                    answer = about
+        return answer.check(f"{method} {path}").json()
 
     async def _label_ids(self, repo: Repo, names: Sequence[str]) -> list[int]:
         if not names:

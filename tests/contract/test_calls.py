@@ -82,8 +82,10 @@ async def test_comments_are_listed_oldest_first_with_whose_they_are(world, forge
 
 async def test_what_is_not_there_is_not_found_and_text_cannot_change_the_endpoint(world, forge):
     issue = await world.open_issue(world.maintainer, "Real")
-    with pytest.raises(NotFound):
-        await forge.issue(replace(issue, ref=issue.ref + "999"))
+    missing = replace(issue, ref=issue.ref + "999")
+    for call in (forge.issue, forge.comments, lambda subject: forge.create_comment(subject, Body("Hello"))):
+        with pytest.raises(NotFound):
+            await call(missing)
     for ref in (f"999/../{issue.ref}", f"{issue.ref}?x=", f"{issue.ref}#", f"{issue.ref}/comments", ".."):
         with pytest.raises(Refused):
             await forge.create_comment(replace(issue, ref=ref), Body("Astray"))

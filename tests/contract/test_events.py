@@ -287,9 +287,9 @@ async def test_pushes_tags_and_releases(world, forge):
 
 @pulls
 async def test_ci_results_find_their_pull_request(world):
+    fork_sha = await world.push(world.stranger, "topic", {"b.txt": "two\n"}, fork=True)
     own_sha = await world.push(world.bot, "topic", {"a.txt": "one\n"})
     own = await world.open_pull(world.bot, "Ours", "topic")
-    fork_sha = await world.push(world.stranger, "topic", {"b.txt": "two\n"}, fork=True)
     fork = await world.open_pull(world.stranger, "Theirs", "topic", fork=True)
     main_sha = await world.push(world.bot, "main", {"c.txt": "three\n"})
     await world.webhooks()

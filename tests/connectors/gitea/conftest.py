@@ -1,0 +1,9 @@
+import pytest
+
+from tests.contract.worlds.gitea import open_world
+
+
+@pytest.fixture
+async def world(tmp_path):
+    async with open_world(tmp_path) as world:
+        yield world
