@@ -64,13 +64,14 @@ def configure_logs(
 
 def _as_text(time: str, fields: dict[str, Any]) -> str:
     level, message, exception = fields.pop("level"), fields.pop("event", ""), fields.pop("exception", "")
-    pairs = "".join(
-        f" {key}={value if isinstance(value, str) and _BARE.fullmatch(value) else orjson.dumps(value).decode()}"
-        for key, value in fields.items()
-    )
+    pairs = "".join(f" {key}={_quoted(value)}" for key, value in fields.items())
     # Text from an issue must not be able to forge a line or steer a terminal.
     line = _escaped(f"{time} {level:<7} {message}{pairs}")
     return line + "".join(f"\n    {_escaped(part)}" for part in str(exception or "").splitlines())
+
+
+def _quoted(value: Any) -> str:
+    return value if isinstance(value, str) and _BARE.fullmatch(value) else orjson.dumps(value).decode()
 
 
 def _escaped(text: str) -> str:

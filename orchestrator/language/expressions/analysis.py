@@ -1,7 +1,7 @@
 """What can be known of a template without running it: its faults, and the names that it reads."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
 
 from jinja2 import nodes
 from jinja2.visitor import NodeVisitor
@@ -31,9 +31,14 @@ _TEST_POSITION = {"select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
 class Reference:
     path: tuple[str, ...]
     """Such as `("steps", "ask", "commentId")`, cut at an index or where it turns dynamic."""
-    place: Place
-    guarded: bool = False
+    guarded: bool
     """The template allows for its absence, with `default` or `is defined`."""
+    locate: Callable[[], Place] = field(compare=False, repr=False)
+
+    @property
+    def place(self) -> Place:
+        # Finding it searches the template, and only a problem needs it.
+        return self.locate()
 
 
 @dataclass(frozen=True, slots=True)

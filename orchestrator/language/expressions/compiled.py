@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from orchestrator.language.expressions import budget
-from orchestrator.language.expressions.analysis import Reference
+from orchestrator.language.expressions.analysis import Read, Reference
 from orchestrator.language.expressions.template import NameMissing, Template, is_template, shared_template
 from orchestrator.language.expressions.values import as_text, size_of
 from orchestrator.language.model import Place, Problem, RenderError, Scope
@@ -23,6 +23,11 @@ class TemplateProblems(Exception):
     def __init__(self, problems: Sequence[Problem]) -> None:
         super().__init__("\n".join(map(str, problems)))
         self.problems = list(problems)
+
+
+def _place_of_read(template: Template, place: Place, read: Read) -> Place:
+    dotted = ".".join(read.path)
+    return template.locate(place, read.line, dotted if dotted in template.source else read.path[0])
 
 
 class _Compiled:
@@ -42,11 +47,13 @@ class _Compiled:
         """The names that its templates read, each once a template."""
         found = []
         for template, place in self._templates:
-            first = {(read.path, read.guarded): read for read in reversed(template.reads)}
-            for read in sorted(reversed(first.values()), key=lambda read: read.line):
-                dotted = ".".join(read.path)
-                at = template.locate(place, read.line, dotted if dotted in template.source else read.path[0])
-                found.append(Reference(read.path, at, read.guarded))
+            first: dict[tuple[tuple[str, ...], bool], Read] = {}
+            for read in template.reads:
+                first.setdefault((read.path, read.guarded), read)
+            found += [
+                Reference(read.path, read.guarded, partial(_place_of_read, template, place, read))
+                for read in first.values()
+            ]
         return tuple(found)
 
 

@@ -59,12 +59,14 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 
 class _Sandbox(SandboxedEnvironment):
     intercepted_binops = frozenset({"+", "-", "*", "/", "//", "%", "**"})
-    concat = staticmethod(joined)  # type: ignore[assignment]
+    concat = staticmethod(joined)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         return member(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
+        # Filters that take `attribute` come here for each item.
+        budget.tick()
         return member(obj, argument)
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:

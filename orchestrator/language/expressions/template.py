@@ -125,6 +125,7 @@ class Template:
                 text += piece
                 continue
             value: Any = scope
+            key: Any
             for key in piece:
                 if type(value) is not dict and value is not scope:
                     return _ABSENT

@@ -30,6 +30,7 @@ _LONGEST_NUMBER = 64
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")}
 _CURLY_QUOTES = "“”„‘’"
 
+_TOO_DEEP = f"this is nested deeper than the limit of {DEEPEST} levels; flatten it"
 _QUOTE_TEMPLATE = 'YAML reads a bare `{` as the start of a map; put the whole value in quotes: "{{ ... }}"'
 _STRAIGHTEN = "curly quotes do not quote in YAML; use straight ones (\" or '), around them if they are meant"
 _NO_BREAK_SPACE = "this line has a no-break space, as text copied from a web page can; use ordinary spaces"
@@ -155,7 +156,7 @@ class _Composer:
         self._characters += characters
         self._deepest = max(self._deepest, depth)
         if depth > DEEPEST:
-            message = f"this is nested deeper than the limit of {DEEPEST} levels; flatten it"
+            message = _TOO_DEEP
         elif self._nodes > MOST_NODES:
             message = f"with aliases expanded, the file passes the limit of {MOST_NODES:,} nodes; split it"
         elif self._characters > MOST_CHARACTERS:
@@ -253,16 +254,22 @@ def _explain_syntax(error: yaml.MarkedYAMLError, source: Text) -> Problem:
     said, context = error.problem or "", error.context or ""
     line = source.line(mark.line + source.first_line)
     before, rest = line[: mark.column], line[mark.column :]
+    if "nesting depth" in said:
+        return source.problem(mark, _TOO_DEEP)
+    opening: Any = error.context_mark or mark
+    opening_line = source.line(opening.line + source.first_line)
+    if opening_line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        return source.problem(opening, "this is a merge conflict marker; resolve the conflict")
+    if bare := re.match(r"[\s-]*(?:[\w.]+: +)?(?=\{[{%])", opening_line):
+        return source.problem(_mark(opening.line, bare.end()), _QUOTE_TEMPLATE)
     if "quoted scalar" in context and "escape" not in said and "hexdecimal" not in said:
-        return source.problem(error.context_mark, "this quote is never closed; add the closing quote")
+        return source.problem(opening, "this quote is never closed; add the closing quote")
     if "simple key" in context:
-        return source.problem(error.context_mark, "expected `key: value`; add the `: `, or indent the line")
+        return source.problem(opening, "expected `key: value`; add the `: `, or indent the line")
     if "tab" in said or rest.startswith("\t"):
         message = "YAML does not allow a tab here; indent with spaces"
     elif "quoted scalar" in context:
         message = "a backslash in double quotes starts an escape; double it, or use single quotes"
-    elif line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-        message = "this is a merge conflict marker; resolve the conflict"
     elif "\xa0" in line:
         message = _NO_BREAK_SPACE
     elif re.search(f"[:-] +[{_CURLY_QUOTES}]", line):

@@ -1,0 +1,104 @@
+import subprocess
+import sys
+
+import pytest
+
+from orchestrator.config import ConfigError, load_config
+from orchestrator.plugins import PluginError, all_actions, toolbox_for, workflow_sources
+from tests.support.needs import ROOT
+
+ACTION = """
+from orchestrator.sdk import Effect, Model, StepContext, action
+
+@action("NAME", effect=Effect.READ)
+async def wave(step: StepContext, inputs: Model) -> Model:
+    return Model()
+"""
+
+
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Lays out the package `acme_plugin` as an installer would."""
+
+    def lay_out(group, target, code=""):
+        (tmp_path / "acme_plugin").mkdir()
+        (tmp_path / "acme_plugin/__init__.py").write_text(code)
+        info = tmp_path / "acme_plugin-1.dist-info"
+        info.mkdir()
+        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: acme-plugin\nVersion: 1\n")
+        (info / "entry_points.txt").write_text(f"[treadle.{group}]\nacme = {target}\n")
+        monkeypatch.syspath_prepend(tmp_path)
+
+    yield lay_out
+    sys.modules.pop("acme_plugin", None)
+
+
+@pytest.mark.parametrize("target", ["acme_plugin", "acme_plugin:wave"])
+def test_actions_come_from_the_engine_the_package_and_plugins(install, target):
+    install("actions", target, ACTION.replace("NAME", "acme.wave"))
+    assert {"state.set", "http.request", "acme.wave"} <= all_actions().keys()
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        (ACTION.replace("NAME", "http.request"), "both declare the action `http.request`"),
+        ("import absent_dependency", "No module named 'absent_dependency'"),
+        ("", "has no actions"),
+    ],
+    ids=["clash", "broken", "empty"],
+)
+def test_an_unusable_plugin_is_named(install, code, cause):
+    install("actions", "acme_plugin", code)
+    with pytest.raises(PluginError, match=f"`acme` of the package acme-plugin.*{cause}"):
+        all_actions()
+
+
+def test_a_broken_provider_matters_only_where_it_is_used(install, tmp_path):
+    install("connectors", "acme_plugin:Connector", "import absent_dependency")
+    file = tmp_path / "orchestrator.yml"
+    file.write_text("connectors: {a: {provider: local}}")
+    assert list(load_config(file).connectors) == ["a"]
+    file.write_text("connectors: {a: {provider: acme}}")
+    with pytest.raises(ConfigError, match=r"`acme` cannot be imported.*absent_dependency"):
+        load_config(file)
+
+
+def test_sources_go_from_shipped_to_the_operators_own(install, tmp_path):
+    install("workflows", "acme_plugin")
+    assert [(source.path, source.shipped) for source in workflow_sources(tmp_path / "own")] == [
+        (ROOT / "builtin_workflows", True),
+        (tmp_path / "acme_plugin", False),
+        (tmp_path / "own", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "capabilities"),
+    [
+        ("", set()),
+        ("agent: {a: {apiKey: {literal: x}}}", set()),
+        ("agent: {a: {apiKey: {literal: x}}}\nruntime: {docker: {}}", {"agent", "workspace"}),
+        (
+            "workflows: {knowledgeDir: .}\nendpoints: {a: {url: 'https://a.example'}}",
+            {"knowledge", "endpoints"},
+        ),
+    ],
+)
+def test_capabilities_follow_the_configuration(tmp_path, text, capabilities):
+    (tmp_path / "c.yml").write_text(text)
+    assert toolbox_for(load_config(tmp_path / "c.yml")).capabilities == capabilities
+
+
+def test_connectors_add_their_capabilities_and_actors():
+    toolbox = toolbox_for(load_config(ROOT / "config/orchestrator.yml"))
+    assert "issues" in toolbox.capabilities and toolbox.actors == {"smithy"}
+    assert toolbox_for(None).capabilities is None
+
+
+def test_checking_workflows_imports_no_server_or_database():
+    program = (
+        "import sys, orchestrator.plugins as plugins; plugins.toolbox_for(None);"
+        "print([name for name in ('aiohttp', 'sqlalchemy') if name in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[]\n"
