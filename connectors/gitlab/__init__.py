@@ -1,0 +1,5 @@
+"""GitLab, hosted or self-managed."""
+
+from connectors.gitlab.connector import GitLabConnector
+
+__all__ = ["GitLabConnector"]

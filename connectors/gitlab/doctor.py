@@ -1,0 +1,118 @@
+"""Checks tokens, roles and hooks against what the workflows need."""
+
+from datetime import date, timedelta
+from fnmatch import fnmatchcase
+
+from connectors.gitlab.hooks import Hook, hooks_of
+from connectors.gitlab.issues import access_of
+from connectors.gitlab.shapes import part, text
+from connectors.gitlab.site import Site
+from orchestrator.sdk import Finding, Needs, Refused, Repo, Transient
+from orchestrator.sdk.api import endpoint
+from orchestrator.sdk.events import at_least
+
+_EXPIRY_NOTICE = timedelta(days=14)
+# A hook's setting, its name on the page, and the events that come by it. The first match decides.
+_TRIGGERS = (
+    ("note_events", "Comments", ("*commented", "command:*", "gitlab:note")),
+    ("issues_events", "Issues events", ("issue.*", "gitlab:issue", "gitlab:work_item")),
+    ("merge_requests_events", "Merge request events", ("pr.*", "gitlab:merge_request")),
+    ("push_events", "Push events", ("push.*", "gitlab:push")),
+    ("tag_push_events", "Tag push events", ("tag.*", "gitlab:tag_push")),
+    ("releases_events", "Releases events", ("release.*", "gitlab:release")),
+    ("pipeline_events", "Pipeline events", ("ci.*", "gitlab:pipeline")),
+    ("job_events", "Job events", ("gitlab:build",)),
+)
+_NEED_DEVELOPER = {
+    *("pr.create", "pr.merge", "pr.label", "pr.close", "pr.reopen", "pr.setAssignees", "pr.requestReview"),
+    *("git.push", "git.backport", "file.delete", "commit.status", "release.create"),
+}
+
+
+async def diagnose(site: Site, needs: Needs) -> list[Finding]:
+    findings: list[Finding] = []
+    accounts: dict[str, int] = {}
+    try:
+        for actor in site.settings.actors:
+            try:
+                user = await site.api(actor).get("/user")
+            except Refused as refusal:
+                fix = "check the connector's `url`, and give the actor a token with the `api` scope"
+                findings.append(Finding("error", f"{actor} cannot sign in to {site.id}: {refusal}", fix))
+                continue
+            accounts[actor] = user["id"]
+            findings += await _check_token(site, actor, user["username"])
+        for repo in needs.repos if accounts else ():
+            findings += [await _check_role(site, actor, id, repo, needs) for actor, id in accounts.items()]
+            findings += await _check_hooks(site, list(accounts), repo, needs)
+    except Transient as error:
+        findings.append(Finding("error", str(error), "check the connector's `url`, then try again"))
+    return findings
+
+
+async def _check_token(site: Site, actor: str, login: str) -> list[Finding]:
+    findings = []
+    if login.casefold() != site.username(actor).casefold():
+        message = f"the token of {actor} belongs to {login}, not {site.username(actor)}"
+        findings.append(Finding("error", message, f"set the actor's `username` to {login}"))
+    answer = await site.api(actor).send("GET", "/personal_access_tokens/self")
+    # An OAuth token has no such record.
+    token = answer.json() if answer.status == 200 else {}
+    if "api" not in token.get("scopes", ["api"]):
+        findings.append(
+            Finding("error", f"the token of {actor} lacks the `api` scope", "make one that has it")
+        )
+    expiry = text(token, "expires_at")
+    if expiry and date.fromisoformat(expiry) - date.fromtimestamp(site.host.clock()) < _EXPIRY_NOTICE:
+        findings.append(Finding("warning", f"the token of {actor} expires on {expiry}", "rotate it"))
+    return findings or [Finding("ok", f"{actor} signs in to {site.id} as {login}")]
+
+
+async def _check_role(site: Site, actor: str, user_id: int, repo: Repo, needs: Needs) -> Finding:
+    role, access = ("Developer", "write") if needs.actions & _NEED_DEVELOPER else ("Reporter", "triage")
+    fix = f"add {site.username(actor)} to {repo.full_name} as {role}"
+    try:
+        member = await site.api(actor).get(site.project_path(repo) + endpoint("members", "all", user_id))
+    except Refused as refusal:
+        return Finding("error", f"{actor} is no member of {repo.full_name}: {refusal}", fix)
+    if not at_least(access_of(member["access_level"]), access):
+        return Finding("error", f"the workflows need {actor} to be {role} of {repo.full_name}", fix)
+    return Finding("ok", f"{actor} is {role} or more of {repo.full_name}")
+
+
+async def _check_hooks(site: Site, actors: list[str], repo: Repo, needs: Needs) -> list[Finding]:
+    holders = {repo.full_name: site.project_path(repo)}
+    if part(await site.get(site.project_path(repo)) or {}, "namespace").get("kind") == "group":
+        segments = repo.owner.split("/")
+        groups = ["/".join(segments[: depth + 1]) for depth in range(len(segments))]
+        holders |= {group: endpoint("groups", group) for group in groups}
+    seen: dict[str, list[Hook]] = {}
+    for holder, path in holders.items():
+        for actor in actors:
+            if holder not in seen and (found := await hooks_of(site, actor, holder, path)) is not None:
+                seen[holder] = found
+    address = needs.webhook_url or f"/webhooks/{site.id}"
+    if repo.full_name not in seen:
+        message = f"no actor may read the hooks of {repo.full_name}, so they are not checked"
+        return [
+            Finding("warning", message, "make an actor Maintainer, which also recovers failed deliveries")
+        ]
+    if not (hooks := [hook for hooks in seen.values() for hook in hooks]):
+        fix = "add one under Settings > Webhooks, unless a group that no actor owns has it"
+        return [Finding("error", f"{repo.full_name} has no hook to {address}", fix)]
+    findings = [outage for hook in hooks if (outage := hook.outage())]
+    for (setting, title), event in _needed_triggers(needs).items():
+        if not any(hook.settings.get(setting) for hook in hooks):
+            message = f"the hook of {repo.full_name} does not send what {event} comes from"
+            findings.append(Finding("error", message, f"tick {title} under Settings > Webhooks"))
+    return findings or [Finding("ok", f"the hook of {repo.full_name} sends the events that workflows need")]
+
+
+def _needed_triggers(needs: Needs) -> dict[tuple[str, str], str]:
+    needed: dict[tuple[str, str], str] = {}
+    for event in sorted(needs.events):
+        for setting, title, patterns in _TRIGGERS:
+            if any(fnmatchcase(event, pattern) for pattern in patterns):
+                needed.setdefault((setting, title), event)
+                break
+    return needed

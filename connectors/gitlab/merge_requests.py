@@ -1,0 +1,246 @@
+"""Calls about merge requests.
+
+GitLab keeps approvals, reviewers' states and notes, but no review as a whole. An actor's review is its
+summary note, and has that note's id. A person's is their standing verdict, and has their username as id.
+"""
+
+import re
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
+
+from connectors.gitlab import shapes
+from connectors.gitlab.issues import NEWEST_FIRST, IssueCalls, is_on_a_line
+from connectors.gitlab.shapes import Json, moment, part, text
+from orchestrator.sdk import Refused, Repo, Subject
+from orchestrator.sdk.api import endpoint
+from orchestrator.sdk.forge import (
+    Body,
+    ChangedFile,
+    Comment,
+    LineComment,
+    Merge,
+    Pull,
+    Review,
+    StateFilter,
+    Verdict,
+)
+from orchestrator.sdk.markers import embed_markers
+
+_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
+_MERGEABLE = {"can_be_merged": True, "cannot_be_merged": False}
+_MERGE_REFUSALS = (400, 401, 403, 405, 406, 409, 422)
+_VERDICT_NOTES = {
+    "approved": "approved this merge request",
+    "changes_requested": "requested changes",
+    "commented": "left review comments",
+}
+
+
+class MergeRequestCalls(IssueCalls):
+    async def pull(self, subject: Subject) -> Pull:
+        return await self._pull(subject.repo, await self._api.get(self._path(subject)))
+
+    async def pulls(self, repo: Repo, *, state: StateFilter = "open", head: str = "") -> AsyncIterator[Pull]:
+        # GitLab's `closed` leaves out merged requests.
+        query = NEWEST_FIRST | {
+            "state": "opened" if state == "open" else "all",
+            "source_branch": head or None,
+        }
+        async for request in self._api.each(f"{self._site.project_path(repo)}/merge_requests", query):
+            pull = await self._pull(repo, request)
+            if state in ("all", pull.state) and not (head and pull.from_fork):
+                yield pull
+
+    async def create_pull(
+        self, repo: Repo, title: str, head: str, base: str, body: Body, draft: bool
+    ) -> Pull:
+        await self._me()
+        fields = {
+            "title": f"Draft: {shapes.plain_title(title)}" if draft else title,
+            "source_branch": head,
+            "target_branch": base,
+            "description": embed_markers(body),
+        }
+        path = f"{self._site.project_path(repo)}/merge_requests"
+        return await self._pull(repo, await self._api.call("POST", path, fields))
+
+    async def changed_files(self, subject: Subject) -> list[ChangedFile]:
+        files = []
+        for diff in await self._diffs(subject):
+            signs = [line[:1] for line in diff["diff"].split("\n")]
+            files.append(ChangedFile(diff["new_path"], signs.count("+"), signs.count("-"), diff["diff"]))
+        return files
+
+    async def pull_commits(self, subject: Subject) -> list[str]:
+        return [commit["id"] for commit in reversed(await self._api.all(f"{self._path(subject)}/commits"))]
+
+    def pull_ref(self, number: str) -> str:
+        return f"refs/merge-requests/{number}/head"
+
+    async def merge(self, subject: Subject, sha: str, method: str) -> Merge:
+        if method == "rebase":
+            project = await self._api.get(self._site.project_path(subject.repo))
+            if project["merge_method"] == "merge":
+                why = "this project makes merge commits; set it to fast-forward, or use another method"
+                return Merge(False, reason=why)
+        path, reason = self._path(subject), ""
+        try:
+            request = await self._api.call("PUT", f"{path}/merge", {"sha": sha, "squash": method == "squash"})
+        except Refused as refusal:
+            if refusal.status not in _MERGE_REFUSALS:
+                raise
+            # The refusal does not say why, and is the same when an earlier attempt has already merged.
+            request, reason = await self._api.get(path), f"{refusal} "
+        if request["state"] == "merged" and request["sha"] == sha:
+            return Merge(True, shapes.merge_sha(request, sha))
+        status = text(request, "detailed_merge_status") if request["sha"] == sha else "the head has moved"
+        return Merge(False, reason=f"{reason}({status})")
+
+    async def reviews(self, subject: Subject) -> list[Review]:
+        path = self._path(subject)
+        notes = await self._api.all(f"{path}/notes", NEWEST_FIRST)
+        approvers = await self._approvers(subject)
+        reviews = [
+            replace(review, verdict="dismissed")
+            if review.verdict == "approved" and review.author not in approvers
+            else review
+            for review in await self._summaries(subject, notes)
+        ]
+        standing: dict[str, tuple[Json, Verdict]] = {
+            reviewer["user"]["username"]: (reviewer["user"], verdict)
+            for reviewer in await self._api.all(f"{path}/reviewers")
+            if (verdict := shapes.REVIEWER_STATES.get(reviewer["state"]))
+        }
+        standing |= {login: (user, "approved") for login, user in approvers.items()}
+        summarised = {(review.author, review.verdict) for review in reviews}
+        for login, (user, verdict) in standing.items():
+            if (login, verdict) not in summarised:
+                given = {"author": user, "created_at": _when_given(notes, login, verdict)}
+                written = await self._written(given, "body")
+                reviews.append(Review(**written, id=login, verdict=verdict, url=self.link(subject)))
+        versions = await self._api.all(f"{path}/versions") if reviews else []
+        reviews.sort(key=lambda review: review.created_at)
+        return [replace(review, sha=_head_at(versions, review.created_at)) for review in reviews]
+
+    async def review_comments(self, subject: Subject) -> list[Comment]:
+        threads = await self._api.all(f"{self._path(subject)}/discussions")
+        summaries = await self._summaries(subject, [note for thread in threads for note in thread["notes"]])
+        comments = []
+        for thread in filter(is_on_a_line, threads):
+            path, line = shapes.place(thread["notes"][0])
+            for note in (note for note in thread["notes"] if not note["system"]):
+                comment = await self._comment(subject, note, discussion=thread["id"], path=path, line=line)
+                later = (s.id for s in summaries if s.author == comment.author and int(s.id) > note["id"])
+                comments.append(replace(comment, review_id=next(later, comment.author)))
+        return sorted(comments, key=lambda comment: int(comment.id))
+
+    async def submit_review(
+        self, subject: Subject, summary: Body, comments: Sequence[LineComment], verdict: Verdict
+    ) -> None:
+        path = self._path(subject)
+        if comments:
+            await self._comment_on_lines(subject, comments)
+        if verdict != "commented":
+            me = await self._me()
+            approving = any(user["id"] == me for user in (await self._approvers(subject)).values())
+            if approving != (verdict == "approved"):
+                await self._api.call("POST", f"{path}/{'unapprove' if approving else 'approve'}")
+        marker = shapes.VERDICT_MARKERS.get(verdict, shapes.VERDICT_MARKERS["commented"])
+        await self.create_comment(subject, Body(summary.text, (*summary.markers, marker)))
+
+    async def reply(self, subject: Subject, discussion: str, body: Body) -> bool:
+        path = self._path(subject) + endpoint("discussions", discussion, "notes")
+        response = await self._api.send("POST", path, {"body": embed_markers(body)})
+        return response.status != 404 and bool(response.check(f"POST {path}"))
+
+    async def request_review(self, subject: Subject, usernames: Sequence[str]) -> None:
+        path, asked = self._path(subject), await self._user_ids(usernames)
+        present = [user["id"] for user in (await self._api.get(path))["reviewers"]]
+        request = await self._api.call("PUT", path, {"reviewer_ids": list(dict.fromkeys(present + asked))})
+        taken = {user["id"] for user in request["reviewers"]}
+        if dropped := [name for name, id in zip(usernames, asked, strict=True) if id not in taken]:
+            raise Refused(
+                f"GitLab did not add {', '.join(dropped)} as reviewer; "
+                "check that they can see the project, and that its plan allows several reviewers"
+            )
+
+    async def _pull(self, repo: Repo, request: Json) -> Pull:
+        merged, head = request["state"] == "merged", text(request, "sha")
+        return Pull(
+            **await self._item("pr", repo, request),
+            head_branch=request["source_branch"],
+            head_sha=head,
+            draft=shapes.is_draft(request),
+            from_fork=shapes.is_from_fork(request),
+            merged=merged,
+            merge_sha=shapes.merge_sha(request, head) if merged else "",
+            mergeable=_MERGEABLE.get(text(request, "merge_status")),
+        )
+
+    async def _diffs(self, subject: Subject) -> list[Json]:
+        # Some versions answer 500 to larger pages here.
+        return await self._api.all(f"{self._path(subject)}/diffs", {"per_page": 30})
+
+    async def _approvers(self, subject: Subject) -> dict[str, Json]:
+        approvals = await self._api.get(f"{self._path(subject)}/approvals")
+        return {entry["user"]["username"]: entry["user"] for entry in approvals["approved_by"]}
+
+    async def _summaries(self, subject: Subject, notes: list[Json]) -> list[Review]:
+        """Oldest first. Anyone can paste a verdict's marker, so only an actor's counts."""
+        reviews = []
+        for note in sorted(notes, key=lambda note: int(note["id"])):
+            written = await self._written(note, "body")
+            if written["actor"] and (verdict := shapes.marked_verdict(written["markers"])):
+                written["markers"] -= set(shapes.VERDICT_MARKERS.values())
+                url = f"{self.link(subject)}#note_{note['id']}"
+                reviews.append(Review(**written, id=str(note["id"]), verdict=verdict, url=url))
+        return reviews
+
+    async def _comment_on_lines(self, subject: Subject, comments: Sequence[LineComment]) -> None:
+        path = self._path(subject)
+        landed = {(c.path, c.line, c.body, c.markers) for c in await self.review_comments(subject) if c.mine}
+        commits = part(await self._api.get(path), "diff_refs")
+        diffs = {diff["new_path"]: diff for diff in await self._diffs(subject)}
+        for comment in comments:
+            markers = frozenset(comment.body.markers)
+            if markers and (comment.path, comment.line, comment.body.text, markers) in landed:
+                continue
+            diff = diffs.get(comment.path, {})
+            position = commits | {
+                "position_type": "text",
+                "new_path": comment.path,
+                "old_path": diff.get("old_path", comment.path),
+                "new_line": comment.line,
+            }
+            if old_line := _old_line(text(diff, "diff"), comment.line):
+                position["old_line"] = old_line
+            fields = {"body": embed_markers(comment.body), "position": position}
+            await self._api.call("POST", f"{path}/discussions", fields)
+
+
+def _old_line(patch: str, line: int) -> int | None:
+    """Where an unchanged line used to be, which GitLab wants too. None for an added line."""
+    old = new = 0
+    for row in patch.split("\n"):
+        if hunk := _HUNK.match(row):
+            old, new = int(hunk[1]), int(hunk[2])
+        elif new == line and row.startswith(("+", " ")):
+            return old if row[0] == " " else None
+        else:
+            old += row.startswith(("-", " "))
+            new += row.startswith(("+", " "))
+    return None
+
+
+def _when_given(notes: list[Json], login: str, verdict: Verdict) -> str:
+    for note in notes:
+        theirs = note["system"] and text(part(note, "author"), "username") == login
+        if theirs and note["body"].startswith(_VERDICT_NOTES[verdict]):
+            return text(note, "created_at")
+    return ""
+
+
+def _head_at(versions: list[Json], when: float) -> str:
+    """An approval may outlive a push, and GitLab does not say which commit it was for."""
+    earlier = [version for version in versions if moment(version, "created_at") <= when]
+    return text(max(earlier, key=lambda version: int(version["id"]), default={}), "head_commit_sha")

@@ -1,0 +1,89 @@
+"""GitLab's JSON, as webhooks and the API share it. Any part of a webhook may be null or missing."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from orchestrator.sdk.api import parse_time
+from orchestrator.sdk.forge import Verdict
+
+Json = dict[str, Any]
+
+_DRAFT_PREFIX = re.compile(r"(?:\[draft\]|\(draft\)|draft:)\s*", re.IGNORECASE)
+
+# GitLab keeps no review as a whole, so an actor's summary is a note that carries one of these.
+VERDICT_MARKERS: dict[Verdict, str] = {
+    "approved": "verdict-approved",
+    "changes_requested": "verdict-changes-requested",
+    "commented": "verdict-commented",
+}
+REVIEWER_STATES: dict[str, Verdict] = {"requested_changes": "changes_requested", "reviewed": "commented"}
+
+
+def part(holder: Json, name: str) -> Json:
+    value = holder.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def text(holder: Json, name: str) -> str:
+    value = holder.get(name)
+    return str(value) if isinstance(value, str | int) else ""
+
+
+def entries(value: Any) -> list[Json]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
+def names(value: Any, key: str) -> list[str]:
+    return [name for entry in entries(value) if (name := text(entry, key))]
+
+
+def moment(holder: Json, name: str) -> float:
+    """0 if it cannot be read. Older webhooks write `2024-05-01 10:00:00 UTC`."""
+    try:
+        return parse_time(text(holder, name).replace(" UTC", "Z"))
+    except ValueError:
+        return 0
+
+
+def plain_title(title: str) -> str:
+    """A merge request's title without the prefix that makes it a draft."""
+    return title[found.end() :] if (found := _DRAFT_PREFIX.match(title)) else title
+
+
+def is_draft(request: Json) -> bool:
+    return bool(request.get("draft") or request.get("work_in_progress"))
+
+
+def is_from_fork(request: Json) -> bool:
+    """A deleted fork leaves the source project null."""
+    return request.get("source_project_id") != request.get("target_project_id")
+
+
+def merge_sha(request: Json, head: str) -> str:
+    """A fast-forward makes no commit of its own."""
+    return text(request, "merge_commit_sha") or text(request, "squash_commit_sha") or head
+
+
+def place(note: Json) -> tuple[str, int | None]:
+    position = part(note, "position")
+    path = text(position, "new_path") or text(position, "old_path")
+    return path, position.get("new_line") or position.get("old_line")
+
+
+def marked_verdict(markers: Iterable[str]) -> Verdict | None:
+    return next((verdict for verdict, marker in VERDICT_MARKERS.items() if marker in markers), None)
+
+
+def project_of(payload: Json) -> Json:
+    """A webhook's project. Older ones give its id only beside it."""
+    project = part(payload, "project")
+    project_id = text(project, "id") or text(payload, "project_id")
+    attributes = part(payload, "object_attributes")
+    return project | {
+        "id": project_id or text(attributes, "target_project_id") or text(attributes, "project_id")
+    }
+
+
+def sender_of(payload: Json) -> str:
+    return text(part(payload, "user"), "username") or text(payload, "user_username")

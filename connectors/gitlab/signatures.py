@@ -1,0 +1,54 @@
+"""GitLab's two webhook secrets: a token sent as it is, and a signing token that never travels."""
+
+import base64
+import binascii
+import hmac
+from collections.abc import Sequence
+
+from orchestrator.sdk import BadSignature, Secret, Webhook
+from orchestrator.sdk.hosted import header
+
+_SIGNING_PREFIX = "whsec_"
+# A replay within this time is recognised as a duplicate, so a wrong clock need not cost events.
+_OLDEST_SECONDS = 86400
+
+
+def verify(secrets: Sequence[Secret], webhook: Webhook, now: float) -> None:
+    """A hook may carry both kinds while it moves from one to the other, and either is enough."""
+    token, signatures = header(webhook, "X-Gitlab-Token"), header(webhook, "webhook-signature").split()
+    if not token and not signatures:
+        raise BadSignature("the request has no X-Gitlab-Token or webhook-signature; give the hook a secret")
+    if any(_same(token, secret.reveal()) for secret in secrets):
+        return
+    id, sent_at = header(webhook, "webhook-id"), header(webhook, "webhook-timestamp")
+    expected = [signature for secret in secrets if (signature := _sign(secret, id, sent_at, webhook.body))]
+    if not any(_same(given, signature) for given in signatures for signature in expected):
+        raise BadSignature(
+            "the hook's token does not match; make it and the connector's `webhookSecret` equal"
+        )
+    if not (sent_at.isdecimal() and abs(float(sent_at) - now) <= _OLDEST_SECONDS):
+        raise BadSignature("the webhook-timestamp is more than a day from now; check both machines' clocks")
+
+
+def proof(secret: Secret, id: str, body: bytes, now: float) -> dict[str, str]:
+    """The headers by which GitLab would show that it knows this secret."""
+    sent_at = str(int(now))
+    if signature := _sign(secret, id, sent_at, body):
+        return {"webhook-id": id, "webhook-timestamp": sent_at, "webhook-signature": signature}
+    return {"X-Gitlab-Token": secret.reveal()}
+
+
+def _sign(secret: Secret, id: str, sent_at: str, body: bytes) -> str:
+    """Empty if the secret is not a signing token."""
+    if not secret.reveal().startswith(_SIGNING_PREFIX):
+        return ""
+    try:
+        key = base64.b64decode(secret.reveal().removeprefix(_SIGNING_PREFIX).encode(), validate=True)
+    except binascii.Error:
+        return ""
+    digest = hmac.digest(key, f"{id}.{sent_at}.".encode(errors="replace") + body, "sha256")
+    return "v1," + base64.b64encode(digest).decode() if key else ""
+
+
+def _same(given: str, expected: str) -> bool:
+    return bool(given) and hmac.compare_digest(given.encode(errors="replace"), expected.encode())

@@ -1,0 +1,58 @@
+"""Where Jira meets the connector interface."""
+
+import hashlib
+from functools import cached_property
+
+from connectors.jira.doctor import diagnose
+from connectors.jira.events import EventReader, issue_id, sender_of
+from connectors.jira.forge import JiraForge
+from connectors.jira.settings import JiraSettings
+from connectors.jira.shapes import login, part, text
+from connectors.jira.site import Site
+from orchestrator.sdk import Delivery, Event, Finding, Needs, Repo, Webhook, parse_payload
+from orchestrator.sdk.hosted import hmac_hex, verify_hmac
+
+_SIGNATURE = "X-Hub-Signature"
+
+
+class JiraConnector(Site):
+    Settings = JiraSettings
+    family = "jira"
+    capabilities = frozenset({"issues", "attachments"})
+
+    def accept(self, webhook: Webhook) -> Delivery:
+        verify_hmac(self.settings.webhook_secret, webhook.body, webhook, _SIGNATURE, "sha256=")
+        payload = parse_payload(webhook.body)
+        return Delivery(
+            text(payload, "webhookEvent").removeprefix("jira:") or "unknown",
+            # Data Center sends no delivery id, and every body holds its time to the millisecond.
+            hashlib.sha256(webhook.body).hexdigest(),
+            webhook.body,
+            # Some comment hooks do not name their project, so order holds only within a single lane.
+            lane="issues",
+            subject=issue_id(payload),
+        )
+
+    def sign(self, kind: str, body: bytes) -> Webhook:
+        signature = "sha256=" + hmac_hex(self.settings.webhook_secret[0], body)
+        return Webhook({"Content-Type": "application/json", _SIGNATURE: signature}, body)
+
+    async def events(self, delivery: Delivery, wanted: frozenset[str]) -> list[Event]:
+        return await self._reader.read(delivery, wanted)
+
+    def origin(self, delivery: Delivery) -> tuple[Repo | None, str]:
+        story = part(delivery.payload, "issue")
+        return self.repo_of(story) if text(story, "key") else None, login(sender_of(delivery.payload))
+
+    def forge(self, actor: str) -> JiraForge:
+        return JiraForge(self, actor)
+
+    def locate(self, clone_url: str) -> None:
+        """Jira holds no repositories."""
+
+    async def diagnose(self, needs: Needs) -> list[Finding]:
+        return await diagnose(self, needs)
+
+    @cached_property
+    def _reader(self) -> EventReader:
+        return EventReader(self)

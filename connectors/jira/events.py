@@ -1,0 +1,185 @@
+"""What Jira's hooks mean. The changelog says what happened; the event's type name is often generic."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from connectors.jira import shapes
+from connectors.jira.markup import to_markdown
+from connectors.jira.shapes import Json, as_label, entries, login, part, text
+from connectors.jira.site import Site
+from orchestrator.sdk import Delivery, Event
+from orchestrator.sdk.api import endpoint
+
+_COMMENT_ADDRESS = re.compile(r"/issue/(\d+)/comment/")
+_ISSUE_KEY = re.compile(r"\w+-\d+")
+# Each event field that a comment's reduced issue may lack, and the issue field that it comes from.
+_SOURCES = {"issueTitle": "summary", "issueBody": "description", "labels": "labels", "author": "creator"}
+
+
+@dataclass(frozen=True)
+class _Change:
+    name: str
+    detail: str = ""
+    fields: dict[str, Any] = field(default_factory=dict)
+
+
+def issue_id(payload: Json) -> str:
+    """An older `comment_created` names its issue only in the comment's address."""
+    in_address = _COMMENT_ADDRESS.search(text(part(payload, "comment"), "self"))
+    id = text(part(payload, "issue"), "id") or (in_address[1] if in_address else "")
+    return id if id.isdecimal() else ""
+
+
+def sender_of(payload: Json) -> Json:
+    return part(payload, "user") or part(part(payload, "comment"), "author")
+
+
+class EventReader:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._mapping = site.settings.issue_mapping
+
+    async def read(self, delivery: Delivery, wanted: frozenset[str]) -> list[Event]:
+        payload = delivery.payload
+        if delivery.kind not in ("issue_created", "issue_updated", "comment_created"):
+            return []
+        story = await self._story(delivery, wanted)
+        repository, base_branch = self._site.repository_of(story)
+        needs_one = self._mapping.repository_field and not self._mapping.allow_stories_without_repository
+        if not _ISSUE_KEY.fullmatch(text(story, "key")) or (needs_one and not repository):
+            return []
+
+        stamp = text(part(payload, "changelog"), "id") or text(payload, "timestamp") or delivery.key
+        if delivery.kind == "issue_created":
+            stamp, changes = "created", list(self._creation(story))
+        else:
+            changes = await self._update(payload, story) if delivery.kind == "issue_updated" else []
+        reported = [(stamp, sender_of(payload), change) for change in changes]
+        if comment := _new_comment(delivery):
+            # Data Center reports a comment twice, alone and inside an update, so its id is its identity.
+            reported.append(("comment", part(part(payload, "comment"), "author"), comment))
+
+        common = self._fields(story) | {"baseBranch": base_branch}
+        events: dict[tuple[str, str], Event] = {}
+        for when, sender, change in reported:
+            actor, approves = self._site.actor_behind(sender), change.name == "plan_approved"
+            event = Event(
+                f"issue.{change.name}",
+                f"{issue_id(payload) or story['key']}:{when}:{change.detail}",
+                common | change.fields | ({"approver": login(sender)} if approves else {}),
+                self._site.repo_of(story),
+                login(sender),
+                sender_is_bot=bool(actor) or sender.get("accountType") == "app",
+                sender_actor=actor,
+                requires="write" if approves else None,
+            )
+            events.setdefault((event.name, "" if approves else event.occurrence), event)
+        return list(events.values())
+
+    async def _story(self, delivery: Delivery, wanted: frozenset[str]) -> Json:
+        story, id = part(delivery.payload, "issue"), issue_id(delivery.payload)
+        fields = part(story, "fields")
+        needed = [source for name, source in _SOURCES.items() if name in wanted or "*" in wanted]
+        needed += filter(None, [self._mapping.repository_field])
+        if not id or (text(story, "key") and all(name in fields for name in needed)):
+            return story
+        fetched = await self._site.get(endpoint("issue", id), {"fields": self._site.story_fields}) or {}
+        return {"key": text(story, "key") or text(fetched, "key"), "fields": part(fetched, "fields") | fields}
+
+    def _fields(self, story: Json) -> dict[str, Any]:
+        fields = part(story, "fields")
+        return {
+            "issueRef": story["key"],
+            "issueTitle": text(fields, "summary"),
+            "issueBody": to_markdown(text(fields, "description")),
+            "labels": shapes.labels(fields),
+            "author": login(shapes.author(fields)),
+            "url": self._site.link_url + endpoint("browse", story["key"]),
+            "assignee": self._site.actor_behind(part(fields, "assignee")),
+        }
+
+    def _creation(self, story: Json) -> Iterator[_Change]:
+        fields = part(story, "fields")
+        yield _Change("opened")
+        yield from _assignment("assigned", self._site.actor_behind(part(fields, "assignee")))
+        yield from self._labeling(shapes.labels(fields), [])
+
+    async def _update(self, payload: Json, story: Json) -> list[_Change]:
+        changed = entries(part(payload, "changelog").get("items"))
+        # A custom field may share its name with one of Jira's own.
+        items = {
+            text(item, "fieldId") or text(item, "field").lower(): item
+            for item in changed
+            if item.get("fieldtype") != "custom"
+        }
+        assignee = part(part(story, "fields"), "assignee")
+        changes = [_Change("edited")] if items.keys() & {"summary", "description"} else []
+        if item := items.get("assignee"):
+            changes += _assignment("unassigned", await self._actor(text(item, "from"), assignee))
+            changes += _assignment("assigned", await self._actor(text(item, "to"), assignee))
+        elif not changed and payload.get("issue_event_type_name") == "issue_assigned":
+            changes += _assignment("assigned", self._site.actor_behind(assignee))
+        if item := items.get("labels"):
+            before, after = (dict.fromkeys(text(item, side).split()) for side in ("fromString", "toString"))
+            changes += self._labeling(
+                [x for x in after if x not in before], [x for x in before if x not in after]
+            )
+        approving = self._mapping.plan_approved_status.casefold()
+        if approving and text(items.get("status", {}), "toString").casefold() == approving:
+            changes.append(_Change("plan_approved"))
+        if state := await self._new_state(items, story):
+            changes.append(_Change(state))
+        return changes
+
+    def _labeling(self, added: list[str], removed: list[str]) -> Iterator[_Change]:
+        for name, assignment, labels in (
+            ("unlabeled", "unassigned", removed),
+            ("labeled", "assigned", added),
+        ):
+            for label in labels:
+                for actor, account in self._site.settings.actors.items():
+                    if _same_label(label, account.assign_label):
+                        yield from _assignment(assignment, actor)
+                yield _Change(name, label, {"label": label})
+                if name == "labeled" and _same_label(label, self._mapping.plan_approved_label):
+                    # With the label's own identity, it is one event with any that the engine derives.
+                    yield _Change("plan_approved", label)
+
+    async def _actor(self, id: str, assignee: Json) -> str:
+        """A changelog gives an account id on Cloud, and on Data Center a key that is not the name."""
+        if id and id in (assignee.get(name) for name in ("accountId", "key", "name")):
+            return self._site.actor_behind(assignee)
+        if not id or self._site.is_cloud:
+            return self._site.actor_of(id)
+        return self._site.actor_behind(await self._site.get("/user", {"key": id}) or {"name": id})
+
+    async def _new_state(self, items: dict[str, Json], story: Json) -> str:
+        resolution = items.get("resolution", {})
+        was, now = bool(resolution.get("from")), bool(resolution.get("to"))
+        # Not every workflow sets a resolution, and the changelog does not give a status's category.
+        if was == now and (left := text(items.get("status", {}), "from")).isdecimal():
+            status = await self._site.get(endpoint("status", left))
+            now = shapes.is_done(part(part(story, "fields"), "status"))
+            was = shapes.is_done(status) if status else now
+        return "" if was == now else "closed" if now else "reopened"
+
+
+def _assignment(name: str, actor: str) -> list[_Change]:
+    return [_Change(name, actor, {"assignee": actor})] if actor else []
+
+
+def _same_label(label: str, configured: str) -> bool:
+    return label.casefold() == as_label(configured).casefold()
+
+
+def _new_comment(delivery: Delivery) -> _Change | None:
+    comment, kind = part(delivery.payload, "comment"), text(delivery.payload, "issue_event_type_name")
+    if delivery.kind == "issue_updated" and kind != "issue_commented":
+        edited = kind.startswith("issue_comment_") or comment.get("created") != comment.get("updated")
+        comment = {} if edited else comment
+    if not (id := text(comment, "id")):
+        return None
+    body, user = to_markdown(text(comment, "body")), login(part(comment, "author"))
+    return _Change("commented", id, {"commentId": id, "commentBody": body, "commentUser": user})

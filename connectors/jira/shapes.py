@@ -1,0 +1,82 @@
+"""Jira's JSON, as webhooks and the API share it. Any part of a webhook may be null or missing."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from orchestrator.sdk import Repo
+
+Json = dict[str, Any]
+
+_PROJECT_KEY = re.compile(r"[A-Z][A-Z0-9_]*")
+_REPOSITORY = re.compile(r"((?:\w[\w.-]*/)+[\w.-]+?)(?:\.git)?/?(?:@(\S+))?")
+_LONGEST_FIELD = 255
+
+
+def part(holder: Json, name: str) -> Json:
+    value = holder.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def text(holder: Json, name: str) -> str:
+    value = holder.get(name)
+    return str(value) if isinstance(value, str | int) else ""
+
+
+def entries(value: Any) -> list[Json]:
+    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
+
+
+def login(user: Json) -> str:
+    """Cloud has no user names, only account ids."""
+    return text(user, "accountId") or text(user, "name")
+
+
+def author(fields: Json) -> Json:
+    """The reporter can be edited, and the creator cannot."""
+    return part(fields, "creator") or part(fields, "reporter")
+
+
+def labels(fields: Json) -> list[str]:
+    value = fields.get("labels")
+    return [label for label in value if isinstance(label, str)] if isinstance(value, list) else []
+
+
+def as_label(name: str) -> str:
+    """Jira's labels cannot hold spaces."""
+    return "-".join(name.split())
+
+
+def is_done(status: Json) -> bool:
+    return part(status, "statusCategory").get("key") == "done"
+
+
+def named_repository(value: Any) -> tuple[str, str]:
+    """The repository and branch in a text or select field, or '' for each that it does not give."""
+    if isinstance(value, list):
+        value = value[0] if value else ""
+    if isinstance(value, dict):
+        value = text(value, "value") or text(value, "name")
+    if not isinstance(value, str) or len(value) > _LONGEST_FIELD:
+        return "", ""
+    try:
+        path = urlsplit(value.strip()).path.lstrip("/")
+    except ValueError:
+        return "", ""
+    found = _REPOSITORY.fullmatch(path)
+    return (found[1], found[2] or "") if found and not found[1].endswith(".") else ("", "")
+
+
+def story_repo(issue_key: str, repository: str) -> Repo:
+    """The id holds the project's key, which later calls need. No forge would take it for one of its own."""
+    project = issue_key.rpartition("-")[0]
+    owner, _, name = repository.rpartition("/")
+    return Repo(owner, name, f"{project}:{repository}") if repository else Repo(project, project, project)
+
+
+def project_key(repo: Repo) -> str:
+    """Empty for a repository that came from no story and is not named after a project."""
+    key, colon, _ = repo.id.partition(":")
+    if not colon:
+        key = repo.name.upper() if repo.owner in ("", repo.name) else ""
+    return key if _PROJECT_KEY.fullmatch(key) else ""

@@ -1,0 +1,76 @@
+"""One Jira site: its addresses, its actors' credentials, and reading as whichever can see."""
+
+import base64
+from typing import Any
+
+from connectors.jira import shapes
+from connectors.jira.settings import JiraSettings
+from connectors.jira.shapes import Json, part, text
+from orchestrator.sdk import Refused, Repo, Throttled
+from orchestrator.sdk.api import Api, Query
+from orchestrator.sdk.hosted import HostedConnector
+
+_FIELDS = (
+    "summary",
+    "description",
+    "labels",
+    "status",
+    "assignee",
+    "creator",
+    "reporter",
+    "created",
+    "updated",
+)
+
+
+class Site(HostedConnector[JiraSettings]):
+    """The part of the connector that its events, calls and checks all build on."""
+
+    @property
+    def is_cloud(self) -> bool:
+        return any(actor.email for actor in self.settings.actors.values())
+
+    @property
+    def story_fields(self) -> str:
+        return ",".join(filter(None, (*_FIELDS, self.settings.issue_mapping.repository_field)))
+
+    def username(self, actor: str) -> str:
+        return self.settings.actors[actor].account_id or super().username(actor)
+
+    def api(self, actor: str, url: str = "") -> Api:
+        """`url` is another address of the site, for what lies outside its REST API."""
+        account = self.settings.actors[actor]
+        token = account.api_token.reveal()
+        authorization = f"Bearer {token}"
+        if account.email:
+            encoded = base64.b64encode(f"{account.email}:{token}".encode()).decode()
+            self.host.masker.add(encoded)
+            authorization = f"Basic {encoded}"
+        url = url or self.settings.api_url or f"{self.settings.url}/rest/api/2"
+        return Api(url, self.channel(actor, token), {"Authorization": authorization})
+
+    async def get(self, path: str, query: Query | None = None) -> Any:
+        """None if no actor may see it, so that something deleted or hidden never blocks the lane."""
+        paused = None
+        for actor in self.settings.actors:
+            try:
+                return await self.api(actor).get(path, query)
+            except Throttled as error:
+                paused = error
+            except Refused:
+                continue
+        if paused:
+            raise paused
+        return None
+
+    def repository_of(self, story: Json) -> tuple[str, str]:
+        """The repository and base branch that a story names."""
+        return shapes.named_repository(
+            part(story, "fields").get(self.settings.issue_mapping.repository_field)
+        )
+
+    def repo_of(self, story: Json) -> Repo:
+        return shapes.story_repo(text(story, "key"), self.repository_of(story)[0])
+
+    def actor_behind(self, user: Json) -> str:
+        return self.actor_of(shapes.login(user))

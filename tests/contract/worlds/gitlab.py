@@ -1,0 +1,146 @@
+"""GitLab, as a stand-in on loopback."""
+
+from contextlib import asynccontextmanager
+
+from connectors.gitlab import GitLabConnector
+from orchestrator.sdk import ConnectorHost, Subject
+from tests.contract.world import World
+from tests.support.flaky_proxy import FlakyProxy
+from tests.support.gitlab import GitLabStandIn
+
+_STATES = {"passed": "success", "failed": "failed", "pending": "running"}
+_REACTIONS = {"thumbsup": "+1", "thumbsdown": "-1", "laughing": "laugh", "tada": "hooray"}
+
+
+def connect(settings):
+    return GitLabConnector("gitlab", GitLabConnector.Settings.model_validate(settings), ConnectorHost(None))
+
+
+@asynccontextmanager
+async def open_world(tmp_path, **options):
+    async with GitLabStandIn(**options) as gitlab, FlakyProxy(gitlab.url) as proxy:
+        gitlab.add_hook()
+        world = GitLabWorld(gitlab, proxy)
+        try:
+            yield world
+        finally:
+            await world.connector.close()
+
+
+class GitLabWorld(World):
+    page_size = GitLabStandIn.page_size
+
+    def __init__(self, gitlab, proxy):
+        self.gitlab, self.proxy = gitlab, proxy
+        self.connector = connect(gitlab.settings(proxy.url))
+
+    @property
+    def repo(self):
+        return self.connector.repo(self.gitlab.project())
+
+    def item(self, subject):
+        return self.gitlab.items[_collection(subject)][int(subject.ref) - 1]
+
+    def act(self, by, method, subject, path="", **body):
+        return self.gitlab.act(
+            by, method, f"{self.gitlab.api}/{_collection(subject)}/{subject.ref}{path}", body
+        )
+
+    def _ids(self, logins):
+        return [self.gitlab.user(login)["id"] for login in dict.fromkeys(logins)]
+
+    async def webhooks(self):
+        return self.gitlab.take()
+
+    async def open_issue(self, by, title, body="", assignees=(), labels=()):
+        fields = {"title": title, "description": body, "assignee_ids": self._ids(assignees)}
+        issue = self.gitlab.act(
+            by, "POST", f"{self.gitlab.api}/issues", fields | {"labels": ",".join(labels)}
+        )
+        return Subject("issue", self.repo, str(issue["iid"]))
+
+    async def retitle(self, by, subject, title):
+        self.act(by, "PUT", subject, title=title)
+
+    async def assign(self, by, subject, login):
+        self.act(by, "PUT", subject, assignee_ids=self._ids([*self.item(subject).assignees, login]))
+
+    async def unassign(self, by, subject, login):
+        self.act(by, "PUT", subject, assignee_ids=self._ids(set(self.item(subject).assignees) - {login}))
+
+    async def label(self, by, subject, *names):
+        self.act(by, "PUT", subject, add_labels=",".join(names))
+
+    async def unlabel(self, by, subject, name):
+        self.act(by, "PUT", subject, remove_labels=name)
+
+    async def comment(self, by, subject, body):
+        return str(self.act(by, "POST", subject, "/notes", body=body).get("id", ""))
+
+    async def edit_comment(self, by, subject, comment_id, body):
+        self.act(by, "PUT", subject, f"/notes/{comment_id}", body=body)
+
+    async def close(self, by, subject):
+        self.act(by, "PUT", subject, state_event="close")
+
+    async def reopen(self, by, subject):
+        self.act(by, "PUT", subject, state_event="reopen")
+
+    async def attach(self, by, subject, name, content):
+        await self.comment(by, subject, self.gitlab.upload(name, content))
+
+    async def reactions(self, subject, comment_id):
+        awards = self.gitlab.note(self.item(subject), comment_id).get("awards", ())
+        return [_REACTIONS.get(name, name) for _, name in awards]
+
+    async def push(self, by, branch, files, fork=False):
+        return self.gitlab.push(by, branch, files, fork)
+
+    async def tag(self, by, name, sha):
+        self.gitlab.tag(by, name, sha)
+
+    async def report_status(self, sha, name, state):
+        self.gitlab.run_pipeline(sha, name, _STATES[state])
+
+    async def rename(self, name):
+        self.gitlab.full_path = f"{self.repo.owner}/{name}"
+
+    async def open_pull(self, by, title, branch, body="", fork=False, draft=False):
+        fields = {"title": "Draft: " * draft + title, "description": body}
+        fields |= {"source_branch": branch, "target_branch": "main"}
+        project = self.gitlab.project_id
+        if fork:
+            fields["target_project_id"], project = project, self.gitlab.fork_of(by)
+        request = self.gitlab.act(by, "POST", f"/projects/{project}/merge_requests", fields)
+        return Subject("pr", self.repo, str(request["iid"]))
+
+    async def set_draft(self, by, subject, draft):
+        await self.retitle(by, subject, "Draft: " * draft + self.item(subject).title.removeprefix("Draft: "))
+
+    async def request_review(self, by, subject, login):
+        self.act(by, "PUT", subject, reviewer_ids=self._ids([*self.item(subject).reviewers, login]))
+
+    async def review(self, by, subject, verdict, body="", comments=()):
+        item = self.item(subject)
+        for path, line, text in comments:
+            self.act(
+                by,
+                "POST",
+                subject,
+                "/discussions",
+                body=text,
+                position=self.gitlab.position(item, path, line),
+            )
+        if body:
+            await self.comment(by, subject, body)
+        if verdict == "approved":
+            self.act(by, "POST", subject, "/approve")
+        else:
+            self.gitlab.give_verdict(by, item, "reviewed" if verdict == "commented" else "requested_changes")
+
+    async def merge(self, by, subject):
+        self.act(by, "PUT", subject, "/merge")
+
+
+def _collection(subject):
+    return "issues" if subject.kind == "issue" else "merge_requests"

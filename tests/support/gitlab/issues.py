@@ -1,0 +1,312 @@
+"""Issues and notes, and all that merge requests share with them, quick actions included."""
+
+import re
+import uuid
+from copy import deepcopy
+from dataclasses import dataclass, field
+from datetime import datetime
+from urllib.parse import quote
+
+from tests.support.gitlab.core import Core, iso, refuse
+from tests.support.json_service import Failure, route
+
+ITEMS = "/projects/{}/(issues|merge_requests)"
+ITEM = ITEMS + "/{}"
+_DRAFT = re.compile(r"(?i)draft:|\[draft\]|\(draft\)")
+_COMMAND = re.compile(r"(?i)/(close|reopen|label|unlabel|title|assign)(?: (.*))?\s*")
+
+
+@dataclass
+class Item:
+    collection: str
+    iid: int
+    author: str
+    created: float
+    updated: float
+    title: str = ""
+    description: str = ""
+    state: str = "opened"
+    labels: list = field(default_factory=list)
+    assignees: list = field(default_factory=list)
+    reviewers: dict = field(default_factory=dict)
+    notes: list = field(default_factory=list)
+    resource_label_events: list = field(default_factory=list)
+    resource_state_events: list = field(default_factory=list)
+    request: dict = field(default_factory=dict)
+    """What only a merge request has."""
+    approvers: list = field(default_factory=list)
+    versions: list = field(default_factory=list)
+
+    @property
+    def draft(self):
+        return bool(self.request and _DRAFT.match(self.title))
+
+
+def quick_actions(text):
+    """The text without its commands, and the commands. Carriage returns go first, and code is spared."""
+    kept, commands, fenced = [], [], False
+    for line in text.replace("\r", "").split("\n"):
+        fenced ^= line.startswith("```")
+        if not fenced and (found := _COMMAND.fullmatch(line)):
+            commands.append((found[1].lower(), (found[2] or "").strip()))
+        else:
+            kept.append(line)
+    return "\n".join(kept).rstrip(), commands
+
+
+class Issues(Core):
+    def __init__(self, **options):
+        super().__init__(**options)
+        self.items = {"issues": [], "merge_requests": []}
+        self.uploads = {}
+
+    def item(self, project, collection, iid):
+        self.check(project)
+        if not str(iid).isdecimal() or not 0 < int(iid) <= len(self.items[collection]):
+            raise refuse(404, "404 Not found")
+        return self.items[collection][int(iid) - 1]
+
+    def upload(self, name, content):
+        """Returns the Markdown that links to it."""
+        secret = uuid.uuid4().hex
+        self.uploads[secret, name] = content
+        return f"[{name}](/uploads/{secret}/{quote(name)})"
+
+    def shown(self, item):
+        return item.request | {
+            "iid": item.iid,
+            "title": item.title,
+            "description": item.description or None,
+            "state": item.state,
+            "draft": item.draft,
+            "labels": item.labels,
+            "author": self.user(item.author),
+            "assignees": [self.user(login) for login in item.assignees],
+            "reviewers": [self.user(login) for login in item.reviewers],
+            "created_at": iso(item.created),
+            "updated_at": iso(item.updated),
+        }
+
+    def hooked(self, item):
+        attributes = {
+            "iid": item.iid,
+            "title": item.title,
+            "description": item.description,
+            "state": item.state,
+            "author_id": self.user(item.author)["id"],
+            "assignee_ids": [self.user(login)["id"] for login in item.assignees],
+            "labels": [{"title": label} for label in item.labels],
+            "updated_at": self.hook_time(item.updated),
+        }
+        if item.request:
+            attributes |= {k: v for k, v in item.request.items() if k not in ("sha", "diff_refs")}
+            attributes |= {"last_commit": {"id": item.request["sha"]}, "draft": item.draft}
+        return attributes
+
+    def snapshot(self, item):
+        seen = {
+            k: v for k, v in self.hooked(item).items() if k in ("title", "description", "labels", "draft")
+        }
+        return seen | {
+            "updated_at": self.hook_time(item.updated),
+            "assignees": [self.user(login) for login in item.assignees],
+            "reviewers": [self.user(login) | {"state": state} for login, state in item.reviewers.items()],
+        }
+
+    def changed(self, by, item, action, before, **attributes):
+        item.updated = self.now()
+        after = self.snapshot(item)
+        changes = {k: {"previous": before[k], "current": after[k]} for k in before if before[k] != after[k]}
+        self.announce(
+            item.collection.removesuffix("s"),
+            by,
+            object_attributes=self.hooked(item) | {"action": action} | attributes,
+            changes=changes,
+            labels=after["labels"],
+            **{name: after[name] for name in ("assignees", "reviewers") if after[name]},
+        )
+
+    def create(self, call, collection, **request):
+        if not call.body.get("title"):
+            raise Failure(400, {"error": "title is missing"})
+        now = self.now()
+        item = Item(collection, len(self.items[collection]) + 1, call.by, now, now, request=request)
+        self.items[collection].append(item)
+        self._apply(call.by, item, call.body)
+        self.changed(call.by, item, "open", {})
+        return item
+
+    def update(self, by, item, fields):
+        before, state = self.snapshot(item), item.state
+        self._apply(by, item, fields)
+        if item.state != state:
+            self.changed(by, item, "close" if item.state == "closed" else "reopen", before)
+        elif self.snapshot(item) != before:
+            self.changed(by, item, "update", before)
+
+    def _apply(self, by, item, fields):
+        old = deepcopy(item)
+        description, commands = quick_actions(fields.get("description", ""))
+        fields = fields | self._as_fields(item, commands)
+        item.title = fields.get("title", item.title)
+        if "description" in fields:
+            item.description = description
+        if self.roles[by] >= 20:
+            added = ",".join((fields.get("labels", ""), fields.get("add_labels", ""))).split(",")
+            gone = ["", *fields.get("remove_labels", "").split(",")]
+            item.labels = sorted({*item.labels, *added} - set(gone))
+            if "assignee_ids" in fields:
+                item.assignees = [self.login(id) for id in fields["assignee_ids"] if id]
+            if "reviewer_ids" in fields:
+                logins = map(self.login, fields["reviewer_ids"])
+                item.reviewers = {login: item.reviewers.get(login, "unreviewed") for login in logins}
+        if item.state != "merged" and (event := fields.get("state_event")):
+            item.state = "closed" if event == "close" else "opened"
+        self._record(by, old, item)
+
+    def _record(self, by, old, item):
+        stamp = {"created_at": iso(self.now())}
+        item.resource_label_events += [stamp | {"label": {"name": x}} for x in {*old.labels} ^ {*item.labels}]
+        item.resource_state_events += [stamp] * (old.state != item.state)
+        for login in {*old.assignees} ^ {*item.assignees}:
+            self.add_note(
+                by, item, f"{'assigned to' if login in item.assignees else 'unassigned'} @{login}", True
+            )
+        if old.title and old.draft != item.draft:
+            self.add_note(
+                by, item, f"marked this merge request as **{'draft' if item.draft else 'ready'}**", True
+            )
+        elif old.title and old.title != item.title:
+            self.add_note(by, item, f"changed title from **{old.title}** to **{item.title}**", True)
+
+    def _as_fields(self, item, commands):
+        fields = {}
+        for name, argument in commands:
+            if name in ("close", "reopen"):
+                fields["state_event"] = name
+            elif name == "title":
+                fields["title"] = argument
+            elif name == "assign" and argument.lstrip("@") in self.roles:
+                fields["assignee_ids"] = [self.user(x)["id"] for x in (*item.assignees, argument.lstrip("@"))]
+            elif name != "assign":
+                fields["add_labels" if name == "label" else "remove_labels"] = argument.strip('~"')
+        return fields
+
+    def add_note(self, by, item, body, system=False, thread=None, position=None):
+        note = {
+            "id": self.next_id(),
+            "body": body,
+            "author": self.user(by),
+            "system": system,
+            "created_at": iso(self.now()),
+            "discussion_id": thread or uuid.uuid4().hex,
+            "type": "DiffNote" if position else "DiscussionNote" if thread else None,
+            "position": position,
+        }
+        item.notes.append(note)
+        return note
+
+    def write_note(self, call, item, note=None, **where):
+        body, commands = quick_actions(call.body["body"])
+        if not body.strip() and not commands:
+            raise refuse(400, '400 Bad request - Note {:note=>["can\'t be blank"]}')
+        if commands and (self.roles[call.by] >= 20 or call.by == item.author):
+            self.update(call.by, item, self._as_fields(item, commands))
+        if not body.strip():
+            return {"commands_changes": dict(commands)}
+        action = "update" if note else "create"
+        note = note or self.add_note(call.by, item, body, **where)
+        note["body"] = body
+        attributes = {name: note[name] for name in ("id", "system", "discussion_id", "type", "position")}
+        attributes |= {
+            "note": body,
+            "action": action,
+            "noteable_type": "MergeRequest" if item.request else "Issue",
+        }
+        self.announce(
+            "note", call.by, object_attributes=attributes, **{item.collection[:-1]: self.hooked(item)}
+        )
+        return note
+
+    def note(self, item, id):
+        if not (found := [note for note in item.notes if str(note["id"]) == id]):
+            raise refuse(404, "404 Not found")
+        return found[0]
+
+    @route("GET", ITEMS)
+    def list_items(self, call, project, collection):
+        self.check(project)
+        query = call.query
+        since = datetime.fromisoformat(query.get("created_after", "1970-01-01T00:00Z")).timestamp()
+        items = [
+            self.shown(item)
+            for item in reversed(self.items[collection])
+            if query.get("state", "all") in ("all", item.state)
+            and set(filter(None, query.get("labels", "").split(","))) <= set(item.labels)
+            and query.get("source_branch") in (None, item.request.get("source_branch"))
+            and (query.get("scope") != "created_by_me" or item.author == call.by)
+            and item.created >= since
+        ]
+        return self.page(call, items)
+
+    @route("POST", "/projects/{}/issues")
+    def create_issue(self, call, project):
+        self.check(project)
+        return self.shown(self.create(call, "issues"))
+
+    @route("GET", ITEM)
+    def get_item(self, call, *where):
+        return self.shown(self.item(*where))
+
+    @route("PUT", ITEM)
+    def put_item(self, call, *where):
+        item = self.item(*where)
+        self.require(call, 0 if call.by == item.author else 20)
+        self.update(call.by, item, call.body)
+        return self.shown(item)
+
+    @route("GET", ITEM + "/(notes|resource_label_events|resource_state_events)")
+    def list_history(self, call, project, collection, iid, name):
+        entries = getattr(self.item(project, collection, iid), name)
+        return self.page(
+            call, entries[::-1] if name == "notes" and call.query.get("sort") != "asc" else entries
+        )
+
+    @route("POST", ITEM + "/notes")
+    def post_note(self, call, *where):
+        return self.write_note(call, self.item(*where))
+
+    @route("PUT", ITEM + "/notes/{}")
+    def put_note(self, call, project, collection, iid, id):
+        item = self.item(project, collection, iid)
+        note = self.note(item, id)
+        self.require(call, 0 if note["author"]["username"] == call.by else 40)
+        return self.write_note(call, item, note)
+
+    @route("GET", ITEM + "/discussions")
+    def list_discussions(self, call, *where):
+        threads = {}
+        for note in self.item(*where).notes:
+            threads.setdefault(note["discussion_id"], []).append(note)
+        return self.page(call, [{"id": id, "notes": notes} for id, notes in threads.items()])
+
+    @route("POST", ITEM + "/discussions/{}/notes")
+    def post_reply(self, call, project, collection, iid, thread):
+        item = self.item(project, collection, iid)
+        if not (notes := [note for note in item.notes if note["discussion_id"] == thread]):
+            raise refuse(404, "404 Discussion Not Found")
+        return self.write_note(call, item, thread=thread, position=notes[0]["position"])
+
+    @route("POST", ITEM + "/notes/{}/award_emoji")
+    def award(self, call, project, collection, iid, id):
+        awards = self.note(self.item(project, collection, iid), id).setdefault("awards", [])
+        if (call.by, call.body["name"]) in awards:
+            raise refuse(404, "404 Award Emoji Name has already been taken Not Found")
+        awards.append((call.by, call.body["name"]))
+        return {"name": call.body["name"]}
+
+    @route("GET", "/projects/{}/uploads/{}/{}")
+    def download(self, call, project, secret, name):
+        if (secret, name) not in self.uploads:
+            raise refuse(404, "404 Not found")
+        return self.uploads[secret, name]

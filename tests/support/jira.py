@@ -1,0 +1,408 @@
+"""A stand-in for Jira Cloud or Data Center, written from their documentation, with one project.
+
+    async with JiraStandIn() as jira:
+        settings = jira.settings(issueMapping={"repositoryField": REPOSITORY_FIELD})
+        jira.add_hook(f"{server}/webhooks/jira")   # without an address, `take()` gives the webhooks
+        key = jira.create("alice", "Hello", **{REPOSITORY_FIELD: "acme/platform/widgets"})
+        jira.assign("alice", key, "smithy-bot")
+        await jira.delivered()
+
+On Cloud, an account's id is its login here.
+"""
+
+import base64
+import hmac
+import itertools
+import json
+import re
+import time
+from datetime import UTC, datetime
+
+from orchestrator.sdk import Webhook
+from tests.support.json_service import Failure, JsonService, route
+
+SECRET = "jira-hook-secret"
+REPOSITORY_FIELD = "customfield_10042"
+EVENTS = ["jira:issue_created", "jira:issue_updated", "comment_created", "comment_updated"]
+STATUSES = [
+    {"id": str(id), "name": name, "statusCategory": {"key": category}}
+    for id, (name, category) in enumerate(
+        [("In Progress", "indeterminate"), ("Ready", "indeterminate"), ("To Do", "new")]
+        + [(name, "done") for name in ("Won't Do", "Done")],
+        start=1,
+    )
+]
+RESOLUTIONS = [{"id": "2", "name": "Duplicate"}, {"id": "1", "name": "Done"}]
+_READER = {"BROWSE_PROJECTS", "CREATE_ISSUES", "ADD_COMMENTS"}
+_WRITER = _READER | {"EDIT_ISSUES", "ASSIGN_ISSUES", "TRANSITION_ISSUES"}
+_OLD_NAMES = {
+    "PROJECT_ADMIN": "ADMINISTER_PROJECTS",
+    "EDIT_ISSUE": "EDIT_ISSUES",
+    "BROWSE": "BROWSE_PROJECTS",
+}
+
+
+def refuse(status, message):
+    return Failure(status, {"errorMessages": [message], "errors": {}})
+
+
+def now():
+    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "+0000")
+
+
+class JiraStandIn(JsonService):
+    api_root = "/rest/api/2"
+    project = "SHOP"
+    page_size = 3
+
+    def __init__(self, cloud=True):
+        super().__init__()
+        self.cloud = cloud
+        self.permissions = {
+            "alice": set(_WRITER),
+            "mallory": set(_READER),
+            "mallory2": set(_WRITER),
+            "smithy-bot": _WRITER | {"ADMINISTER_PROJECTS"},
+            "architect-bot": set(_WRITER),
+        }
+        self.statuses = list(STATUSES)
+        self.asks_for_resolution = True
+        self.issues = {}
+        self.unindexed = set()
+        """Keys that search does not find yet."""
+        self.hooks = []
+        self._files = {}
+        self._ids = itertools.count(10000)
+        self._numbers = itertools.count(1)
+
+    def settings(self, url=None, **more):
+        def actor(login, **extra):
+            account = (
+                {"accountId": login, "email": f"{login}@example.com"} if self.cloud else {"username": login}
+            )
+            return {**account, "apiToken": {"literal": f"token-{login}"}, **extra}
+
+        actors = {
+            "smithy": actor("smithy-bot", assignLabel="for-smithy"),
+            "architect": actor("architect-bot"),
+        }
+        secret = {"literal": SECRET}
+        return {"provider": "jira", "url": url or self.url, "webhookSecret": secret, "actors": actors, **more}
+
+    def add_hook(self, url="", events=EVENTS):
+        self.hooks.append({"url": url, "events": events, "enabled": True})
+
+    def create(self, by, summary, **fields):
+        fields |= {"summary": summary, "project": {"key": self.project}, "issuetype": {"id": "2"}}
+        return self.act(by, "POST", "/issue", {"fields": fields})["key"]
+
+    def assign(self, by, key, login):
+        self.act(by, "PUT", f"/issue/{key}/assignee", self.reference(login))
+
+    def move(self, by, key, status):
+        id = next(known["id"] for known in self.statuses if known["name"] == status)
+        request = {"transition": {"id": id}}
+        if self._transition(id)["fields"]:
+            request["fields"] = {"resolution": {"id": "1"}}
+        self.act(by, "POST", f"/issue/{key}/transitions", request)
+
+    def attach(self, key, name, content):
+        id = str(next(self._ids))
+        self._files[id] = content
+        self.issues[key]["fields"]["attachment"].append({"id": id, "filename": name})
+
+    def reference(self, login):
+        return {"accountId" if self.cloud else "name": login}
+
+    def signed_in(self, headers):
+        for login in self.permissions:
+            basic = base64.b64encode(f"{login}@example.com:token-{login}".encode()).decode()
+            if headers.get("Authorization") == (f"Basic {basic}" if self.cloud else f"Bearer token-{login}"):
+                return login
+        raise refuse(401, "Client must be authenticated to access this resource.")
+
+    def _user(self, login):
+        if login is None:
+            return None
+        if login not in self.permissions:
+            raise refuse(400, f"User '{login}' does not exist.")
+        if self.cloud:
+            return {"accountId": login, "accountType": "atlassian"}
+        return {"name": login, "key": f"JIRAUSER1000{list(self.permissions).index(login)}"}
+
+    def _require(self, call, permission):
+        if permission not in self.permissions[call.by]:
+            raise refuse(403, f"You do not have the permission {permission}.")
+
+    def _only_on(self, cloud):
+        if self.cloud != cloud:
+            raise refuse(410 if self.cloud else 404, "The requested API is not available.")
+
+    def _issue(self, key):
+        if not (found := [issue for issue in self.issues.values() if key in (issue["key"], issue["id"])]):
+            raise refuse(404, "Issue does not exist or you do not have permission to see it.")
+        return found[0]
+
+    def _shown(self, issue, fields=None, properties=False):
+        chosen = {name: value for name, value in issue["fields"].items() if not fields or name in fields}
+        shown = {"id": issue["id"], "key": issue["key"], "fields": chosen}
+        return shown | ({"properties": issue["properties"]} if properties else {})
+
+    def _announce(self, event, **payload):
+        body = json.dumps({"webhookEvent": event, "timestamp": int(time.time() * 1000), **payload}).encode()
+        signature = "sha256=" + hmac.digest(SECRET.encode(), body, "sha256").hex()
+        for hook in self.hooks:
+            if event in hook["events"]:
+                headers = {"Content-Type": "application/json", "X-Hub-Signature": signature}
+                self.send(hook["url"], Webhook(headers, body))
+
+    def _change(self, call, issue, changes):
+        def logged(value):
+            if isinstance(value, dict):
+                return value.get("id") or value.get("accountId") or value["key"], value.get("name")
+            return None, " ".join(value) if isinstance(value, list) else value
+
+        items = []
+        for name, value in changes.items():
+            if value != (old := issue["fields"].get(name)):
+                sides = zip(
+                    ("from", "fromString", "to", "toString"), logged(old) + logged(value), strict=True
+                )
+                items.append({"field": name, "fieldtype": "jira", **dict(sides)})
+        if items:
+            issue["fields"] |= changes | {"updated": now()}
+            changelog = {"id": str(next(self._ids)), "items": items}
+            self._announce(
+                "jira:issue_updated", user=self._user(call.by), issue=self._shown(issue), changelog=changelog
+            )
+
+    def _check(self, *texts, labels=()):
+        if any(len(text.encode("utf-16-le")) > 2 * 32767 for text in texts):
+            raise refuse(
+                400, "The entered text is too long. It exceeds the allowed limit of 32,767 characters."
+            )
+        if any(" " in label for label in labels):
+            raise refuse(400, "The label contains spaces which is invalid.")
+
+    def _write_comment(self, call, issue, comment, event, kind):
+        self._check(call.body["body"])
+        if not call.body["body"].strip():
+            raise refuse(400, "Comment body can not be empty!")
+        comment |= {
+            "body": call.body["body"],
+            "properties": call.body.get("properties", comment["properties"]),
+        }
+        plain = _without_properties(comment)
+        if self.cloud:
+            self._announce(event, comment=plain, issue=self._shown(issue, ("summary", "status", "assignee")))
+        else:
+            self._announce(event, comment=plain)
+            update = {"user": self._user(call.by), "issue": self._shown(issue), "issue_event_type_name": kind}
+            self._announce("jira:issue_updated", comment=plain, **update)
+        return plain
+
+    def _transition(self, id):
+        status = next(status for status in self.statuses if status["id"] == id)
+        asks = self.asks_for_resolution and status["statusCategory"]["key"] == "done"
+        fields = {"resolution": {"required": True, "allowedValues": RESOLUTIONS}} if asks else {}
+        return {"id": id, "name": status["name"], "to": status, "fields": fields}
+
+    def _found(self, call, start):
+        jql = call.query["jql"]
+        labels = {json.loads(label) for label in re.findall(r'labels = ("(?:\\.|[^"\\])*")', jql)}
+        if not jql.startswith(f'project = "{self.project}"'):
+            raise refuse(400, "The value does not exist for the field 'project'.")
+        issues = [
+            self._shown(issue, call.query["fields"].split(","), self.cloud and "properties" in call.query)
+            for issue in reversed(self.issues.values())
+            if issue["key"] not in self.unindexed
+            and labels <= set(issue["fields"]["labels"])
+            and f"statusCategory {'!=' if _is_done(issue) else '='} 3" not in jql
+        ]
+        return issues[start : start + self.page_size], len(issues)
+
+    @route("GET", "/myself")
+    def get_me(self, call):
+        return self._user(call.by)
+
+    @route("GET", "/user")
+    def get_user(self, call):
+        return next(user for user in map(self._user, self.permissions) if user["key"] == call.query["key"])
+
+    @route("GET", "/mypermissions")
+    def get_permissions(self, call):
+        held = self.permissions[call.by]
+        return {
+            "permissions": {x: {"havePermission": x in held} for x in call.query["permissions"].split(",")}
+        }
+
+    @route("GET", "/user/permission/search")
+    def find_holders(self, call):
+        self._require(call, "ADMINISTER_PROJECTS")
+        name = call.query["permissions"] if self.cloud else _OLD_NAMES[call.query["permissions"]]
+        holders = [login for login, held in self.permissions.items() if name in held]
+        if self.cloud:
+            return [self._user(login) for login in holders if login == call.query["accountId"]]
+        return [self._user(login) for login in holders if login.startswith(call.query["username"].lower())]
+
+    @route("GET", "/rest/webhooks/1.0/webhook")
+    def list_hooks(self, call):
+        self._require(call, "ADMINISTER")
+        return self.hooks
+
+    @route("GET", "/field")
+    def list_fields(self, call):
+        return [{"id": "summary", "name": "Summary"}, {"id": REPOSITORY_FIELD, "name": "Repository"}]
+
+    @route("GET", "/status")
+    def list_statuses(self, call):
+        return STATUSES
+
+    @route("GET", "/status/{}")
+    def get_status(self, call, id):
+        return STATUSES[int(id) - 1]
+
+    @route("GET", "/project/{}")
+    def get_project(self, call, key):
+        if key != self.project:
+            raise refuse(404, f"No project could be found with key '{key}'.")
+        names = ("Sub-task", "Epic", "Task")
+        return {"issueTypes": [{"id": str(id), "name": x, "subtask": not id} for id, x in enumerate(names)]}
+
+    @route("GET", "/search")
+    def search_by_offset(self, call):
+        self._only_on(cloud=False)
+        issues, total = self._found(call, start := int(call.query.get("startAt", 0)))
+        return {"issues": issues, "startAt": start, "total": total}
+
+    @route("GET", "/search/jql")
+    def search_by_token(self, call):
+        self._only_on(cloud=True)
+        issues, total = self._found(call, start := int(call.query.get("nextPageToken", 0)))
+        return {"issues": issues} | (
+            {"nextPageToken": str(end)} if (end := start + len(issues)) < total else {}
+        )
+
+    @route("POST", "/issue")
+    def create_issue(self, call):
+        self._require(call, "CREATE_ISSUES")
+        given = call.body["fields"]
+        self._check(given.get("description", ""), labels=given.get("labels", ()))
+        if not given["summary"] or given["issuetype"]["id"] != "2":
+            raise refuse(400, "You must specify a summary, and the fields that this issue type needs.")
+        fields = {"description": None, "labels": [], "attachment": [], REPOSITORY_FIELD: None, **given}
+        fields |= {"status": STATUSES[2], "creator": self._user(call.by), "created": now(), "updated": now()}
+        fields["assignee"] = self._user(next(iter(given.get("assignee", {}).values()), None))
+        key = f"{self.project}-{next(self._numbers)}"
+        properties = {entry["key"]: entry["value"] for entry in call.body.get("properties", ())}
+        issue = {
+            "id": str(next(self._ids)),
+            "key": key,
+            "fields": fields,
+            "properties": properties,
+            "comments": [],
+        }
+        self.issues[key] = issue
+        self._announce("jira:issue_created", user=self._user(call.by), issue=self._shown(issue))
+        return {"id": issue["id"], "key": key}
+
+    @route("GET", "/issue/{}")
+    def get_issue(self, call, key):
+        return self._shown(self._issue(key), call.query["fields"].split(","), "properties" in call.query)
+
+    @route("PUT", "/issue/{}")
+    def edit_issue(self, call, key):
+        issue, edits = self._issue(key), call.body.get("update", {}).get("labels", ())
+        labels = set(issue["fields"]["labels"])
+        for edit in edits:
+            labels = labels | {edit["add"]} if "add" in edit else labels - {edit["remove"]}
+        self._check(labels=labels)
+        self._change(call, issue, call.body.get("fields", {}) | {"labels": sorted(labels)})
+
+    @route("PUT", "/issue/{}/assignee")
+    def put_assignee(self, call, key):
+        self._require(call, "ASSIGN_ISSUES")
+        self._change(
+            call, self._issue(key), {"assignee": self._user(call.body["accountId" if self.cloud else "name"])}
+        )
+
+    @route("GET", "/issue/{}/transitions")
+    def list_transitions(self, call, key):
+        current = self._issue(key)["fields"]["status"]
+        return {
+            "transitions": [self._transition(status["id"]) for status in self.statuses if status != current]
+        }
+
+    @route("POST", "/issue/{}/transitions")
+    def transition(self, call, key):
+        move, chosen = self._transition(call.body["transition"]["id"]), call.body.get("fields", {})
+        if chosen.keys() != move["fields"].keys():
+            raise refuse(400, "Resolution is required, or is not on the screen.")
+        resolution = next((x for x in RESOLUTIONS if chosen and x["id"] == chosen["resolution"]["id"]), None)
+        self._change(call, self._issue(key), {"status": move["to"], "resolution": resolution})
+
+    @route("GET", "/issue/{}/comment")
+    def list_comments(self, call, key):
+        comments, start = self._issue(key)["comments"], int(call.query.get("startAt", 0))
+        page = comments[start : start + self.page_size]
+        expanded = not self.cloud and call.query.get("expand") == "properties"
+        return {
+            "comments": page if expanded else list(map(_without_properties, page)),
+            "total": len(comments),
+        }
+
+    @route("POST", "/comment/list")
+    def get_comments(self, call):
+        self._only_on(cloud=True)
+        found = [
+            x for issue in self.issues.values() for x in issue["comments"] if int(x["id"]) in call.body["ids"]
+        ]
+        return {
+            "values": found
+            if call.query.get("expand") == "properties"
+            else list(map(_without_properties, found))
+        }
+
+    @route("POST", "/issue/{}/comment")
+    def post_comment(self, call, key):
+        self._require(call, "ADD_COMMENTS")
+        issue, id, created = self._issue(key), str(next(self._ids)), now()
+        comment = {
+            "id": id,
+            "author": self._user(call.by),
+            "created": created,
+            "updated": created,
+            "properties": [],
+        }
+        comment["self"] = f"{self.url}{self.api_root}/issue/{issue['id']}/comment/{id}"
+        answer = self._write_comment(call, issue, comment, "comment_created", "issue_commented")
+        issue["comments"].append(comment)
+        return answer
+
+    @route("PUT", "/issue/{}/comment/{}")
+    def put_comment(self, call, key, id):
+        issue = self._issue(key)
+        if not (found := [comment for comment in issue["comments"] if comment["id"] == id]):
+            raise refuse(404, f"Can not find a comment for the id: {id}.")
+        found[0]["updated"] = now()
+        return self._write_comment(call, issue, found[0], "comment_updated", "issue_comment_edited")
+
+    @route("GET", "/attachment/content/{}")
+    def download_from_cloud(self, call, id):
+        self._only_on(cloud=True)
+        if call.query.get("redirect") != "false":
+            raise refuse(303, "See Other")
+        return self._files[id]
+
+    @route("GET", "/secure/attachment/{}/[^/]*")
+    def download_from_data_center(self, call, id):
+        self._only_on(cloud=False)
+        return self._files[id]
+
+
+def _without_properties(comment):
+    return {name: value for name, value in comment.items() if name != "properties"}
+
+
+def _is_done(issue):
+    return issue["fields"]["status"]["statusCategory"]["key"] == "done"
