@@ -39,9 +39,10 @@ class _Report:
     sha: str
     branch: str
     url: str
-    pulls: list[Json]
+    pulls: list[Json] | None
+    """None where the delivery has no such list."""
     head_repository: Json
-    """Whose branch it is. Only workflow runs tell."""
+    """Whose branch it is. Empty where the delivery does not tell."""
 
 
 async def read(connector: "GitHubConnector", repo: Repo, kind: str, payload: Json) -> Result | None:
@@ -53,7 +54,7 @@ async def read(connector: "GitHubConnector", repo: Repo, kind: str, payload: Jso
         return None
     time = moment(item, "completed_at") or moment(item, "updated_at")
     if kind == "status":
-        report = _status(item)
+        report = _status(item, repo)
     elif kind == "workflow_run":
         report = _workflow_run(item, number(item, "run_attempt") or 1)
     else:
@@ -62,13 +63,13 @@ async def read(connector: "GitHubConnector", repo: Repo, kind: str, payload: Jso
     return Result(name, report.id, time, fields | await _whereabouts(connector, repo, report))
 
 
-def _status(status: Json) -> _Report:
+def _status(status: Json, repo: Repo) -> _Report:
     sha = text(status, "sha")
     # Every branch that contains the commit is listed, also those that have moved on.
     tips = [branch for branch in parts(status, "branches") if text(part(branch, "commit"), "sha") == sha]
-    branch = text(tips[0], "name") if tips else ""
+    branch, home = (text(tips[0], "name"), {"id": repo.id}) if tips else ("", {})
     context, url = text(status, "context"), text(status, "target_url")
-    return _Report(f"status:{sha}:{text(status, 'id')}", context, sha, branch, url, [], {})
+    return _Report(f"status:{sha}:{text(status, 'id')}", context, sha, branch, url, None, home)
 
 
 def _attempt_id(sha: str, suite: str, attempt: int) -> str:
@@ -130,9 +131,9 @@ async def _whereabouts(connector: "GitHubConnector", repo: Repo, report: _Report
     head_id = text(report.head_repository, "id")
     in_fork = bool(head_id) and head_id != repo.id
     # The list also holds other repositories' pull requests that take this branch, and never a fork's.
-    listed = [pull for pull in report.pulls if text(part(part(pull, "base"), "repo"), "id") == repo.id]
+    listed = [pull for pull in report.pulls or () if _repo_id(pull, "base") == repo.id]
     pull = listed[0] if listed and not in_fork else None
-    if pull is None and head_id != repo.id:
+    if pull is None and (head_id != repo.id or report.pulls is None):
         pull = await connector.look_up(repo, lambda github: _pull_at(github, repo, report))
     if pull is None:
         return {"branch": report.branch, "prNumber": None, "fromFork": in_fork}
@@ -147,8 +148,14 @@ async def _pull_at(github: Client, repo: Repo, report: _Report) -> Json | None:
     # /commits/{sha}/pulls finds nothing for a fork's commit.
     owner = text(report.head_repository, "full_name").partition("/")[0]
     head = f"{owner}:{report.branch}" if owner and report.branch else ""
+    home = text(report.head_repository, "id")
     async for pull in github.each(under(repo, "pulls"), head=head, sort="updated", direction="desc"):
         # Anyone can open a pull request from a fork at the commit of one of the repository's branches.
-        if pull["head"]["sha"] == report.sha and report.branch in ("", pull["head"]["ref"]):
+        fits = _repo_id(pull, "head") == home if home else report.branch in ("", pull["head"]["ref"])
+        if fits and pull["head"]["sha"] == report.sha:
             return pull
     return None
+
+
+def _repo_id(pull: Json, side: str) -> str:
+    return text(part(part(pull, side), "repo"), "id")

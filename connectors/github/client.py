@@ -8,7 +8,7 @@ from urllib.parse import urlencode, urlsplit
 import orjson
 from gidgethub.abc import GitHubAPI
 
-from orchestrator.sdk import NotFound, Repo, Transient
+from orchestrator.sdk import NotFound, Repo
 from orchestrator.sdk.api import Api, endpoint
 from orchestrator.sdk.http import Response
 
@@ -65,9 +65,8 @@ class Client(GitHubAPI):
         if response.status == 401 and self._discard_token:
             self._discard_token()
             response = await send()
-        response.check(f"{method} {route}")
-        if response.body and "json" not in response.headers.get("Content-Type", ""):
-            raise Transient(f"{method} {route} did not answer with JSON; check `apiUrl` and any proxy")
+        # Read here first, since gidgethub would hand on a proxy's page as text or fail without a cause.
+        response.check(f"{method} {route}").json()
         answer = {"content-type": "application/json"}
         if response.next_url:
             # Only the query is taken, so that a link cannot lead the token to another host.

@@ -1,6 +1,7 @@
 """An actor's way in: one token for everything, or an App with a short-lived token for each installation."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from urllib.parse import unquote
@@ -15,6 +16,8 @@ from orchestrator.sdk.http import Channel
 _RENEW_SECONDS_EARLY = 600
 # A repository that moves to another owner moves to another installation.
 _INSTALLATION_SECONDS = 600
+# About half of its life.
+_JWT_SECONDS = 300
 
 
 def _api(url: str, channel: Channel, token: Callable[[], Awaitable[str]]) -> Api:
@@ -56,6 +59,7 @@ class AppCredential:
         self._app = app
         self._host = host
         self._channel = channel
+        self._signed = "", 0.0
         self._installations: dict[str, tuple[int, float]] = {}
         self._clients: dict[int, Client] = {}
         self._tokens: dict[int, tuple[str, float]] = {}
@@ -91,10 +95,14 @@ class AppCredential:
         # Imported here because the cryptography behind it is slow to load.
         from gidgethub.apps import get_jwt
 
-        # Loading an RSA key checks it, which would hold the event loop for tens of milliseconds.
-        return await asyncio.to_thread(
-            get_jwt, app_id=self._app.id, private_key=self._app.private_key.reveal()
-        )
+        token, good_until = self._signed
+        # GitHub checks it against the real time, whatever the host's clock says.
+        if good_until <= (now := time.time()):
+            key = self._app.private_key.reveal()
+            # Loading an RSA key checks it, which would hold the event loop for tens of milliseconds.
+            token = await asyncio.to_thread(get_jwt, app_id=self._app.id, private_key=key)
+            self._signed = token, now + _JWT_SECONDS
+        return token
 
     async def _installation(self, place: str) -> int:
         installation, good_until = self._installations.get(place.lower(), (0, 0))

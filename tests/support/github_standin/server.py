@@ -1,0 +1,316 @@
+"""The HTTP side: authentication, paging, redirects and the checks; and sending webhooks."""
+
+import asyncio
+import hmac
+import secrets
+import time
+import uuid
+from dataclasses import dataclass, field
+from functools import cache, partial
+from typing import Any
+from urllib.parse import quote, urlencode
+
+import aiohttp
+import jwt
+import orjson
+from aiohttp import web
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import rsa
+
+from orchestrator.sdk import Webhook
+from tests.support.github_standin import description
+from tests.support.github_standin.handlers import HANDLERS, one
+from tests.support.github_standin.repository import Repository
+from tests.support.github_standin.state import App, Commit, Hook, Issue, Pull, Refusal, Token, next_id, stamp
+
+_API = "/api/v3"
+
+
+@cache
+def _app_key():
+    return rsa.generate_private_key(public_exponent=65537, key_size=2048)
+
+
+@dataclass
+class Call:
+    github: Any
+    request: web.Request
+    body: Any
+    token: Token | None = None
+    app: App | None = None
+    repo: Repository | None = None
+    headers: dict = field(default_factory=dict)
+
+    @property
+    def path(self):
+        return self.request.match_info
+
+    @property
+    def query(self):
+        return self.request.query
+
+    @property
+    def login(self):
+        return self.token.login
+
+    def page(self, items, show=lambda item: item.json(), by="page"):
+        items, number = list(items), int(self.query.get(by, 1))
+        size = min(int(self.query.get("per_page", 30)), self.github.page_size)
+        if number * size < len(items):
+            self.headers["Link"] = f'<{self.request.url.update_query({by: number + 1})}>; rel="next"'
+        return [show(item) for item in items[(number - 1) * size : number * size]]
+
+
+class GitHubStandIn:
+    """Laid out as an Enterprise Server is, with its API under /api/v3."""
+
+    secret = "the hook's secret"
+
+    def __init__(self, page_size=100, clock=time.time):
+        self.page_size, self.clock = page_size, clock
+        self.url = ""
+        self.public_url = ""
+        """What its links start with. Set it to a proxy's address where the connector goes through one."""
+        self.repos, self.apps = [], []
+        self.roles = {}
+        """By login, the role in every repository that does not name another."""
+        self.tokens, self.org_hooks, self.objects, self.uploads = {}, {}, {}, {}
+        self.requests = []
+        """Of (the operation's name, login)."""
+        self.violations = []
+        self._gathered = []
+        self._outbox = asyncio.Queue()
+
+    async def __aenter__(self):
+        app = web.Application()
+        # Fixed segments first, so that /issues/comments/7 is never read as an issue called "comments".
+        for name in sorted(HANDLERS, key=lambda name: description.operation(name).route):
+            operation = description.operation(name)
+            route = operation.route.replace("{path}", "{path:.*}").replace("{name}", "{name:[^/]+}")
+            serve = partial(self._serve, name)
+            app.router.add_route(operation.method, _API + route, serve)
+            if (by_id := route.replace("/repos/{owner}/{repo}", "/repositories/{repository_id}")) != route:
+                app.router.add_route(operation.method, _API + by_id, serve)
+        app.router.add_get("/user-attachments/{path:.*}", self._serve_upload)
+        app.router.add_route("*", "/{path:.*}", self._serve_unknown)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, "127.0.0.1", 0).start()
+        self.url = self.public_url = f"http://127.0.0.1:{self._runner.addresses[0][1]}"
+        self._client = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=10))
+        self._courier = asyncio.create_task(self._carry_webhooks())
+        return self
+
+    async def __aexit__(self, *_):
+        self._courier.cancel()
+        await self._client.close()
+        await self._runner.cleanup()
+        assert not self.violations, "\n".join(self.violations)
+
+    # Setting the scene
+
+    def add_repo(self, full_name, **options):
+        self.repos.append(Repository(self, *full_name.split("/"), **options))
+        return self.repos[-1]
+
+    def add_token(self, login, role="write", scopes="repo"):
+        self.roles.setdefault(login, role)
+        self.tokens[token := f"ghp_{secrets.token_hex(18)}"] = Token(login, scopes)
+        return token
+
+    def add_app(self, slug, *owners, hook_url=None, events=("*",), permissions=None):
+        """The App, installed for `owners`, and its actor's settings."""
+        granted = dict.fromkeys(("issues", "pull_requests", "contents", "statuses"), "write")
+        hook = None if hook_url is None else Hook(hook_url, self.secret, list(events))
+        self.apps.append(app := App(slug, permissions or granted, hook))
+        for owner in owners:
+            app.install(owner)
+        key = _app_key().private_bytes(
+            serialization.Encoding.PEM,
+            serialization.PrivateFormat.TraditionalOpenSSL,
+            serialization.NoEncryption(),
+        )
+        return app, {"username": slug, "app": {"id": app.id, "privateKey": {"literal": key.decode()}}}
+
+    def settings(self, **actors):
+        """An entry for `connectors:`. Each actor is a login, which gets write access, or whole settings."""
+        return {
+            "provider": "github",
+            "url": self.public_url,
+            "webhookSecret": {"literal": self.secret},
+            "writesPerMinute": 0,
+            "actors": {
+                name: {"username": actor, "token": {"literal": self.add_token(actor)}}
+                if isinstance(actor, str)
+                else actor
+                for name, actor in actors.items()
+            },
+        }
+
+    def seed(self, payload):
+        """Makes the repository of a webhook's body, and its issue or pull request, sending nothing."""
+        payload = payload if isinstance(payload, dict) else orjson.loads(payload)
+        given = payload["repository"]
+        repo = next((repo for repo in self.repos if repo.id == given["id"]), None) or self.add_repo(
+            given["full_name"], id=given["id"], default_branch=given.get("default_branch", "main")
+        )
+        if item := payload.get("pull_request") or payload.get("issue"):
+            fields = {key: item[key] for key in ("number", "title", "body")} | {
+                "repo": repo,
+                "author": item["user"]["login"],
+                "assignees": [assignee["login"] for assignee in item["assignees"]],
+                "labels": [label["name"] for label in item.get("labels", [])],
+            }
+            repo.issues[item["number"]] = _pull(repo, item, fields) if "head" in item else Issue(**fields)
+        return repo
+
+    def upload(self, name, content):
+        """Returns the address at which it is served, to anyone with a token."""
+        self.uploads[path := f"files/{next_id()}/{name}"] = content
+        return f"{self.public_url}/user-attachments/{quote(path)}"
+
+    def known_logins(self):
+        return {*self.roles, *(login for repo in self.repos for login in repo.roles)}
+
+    # Webhooks
+
+    def signed(self, kind, payload, guid=None, secret=None, form_encoded=False):
+        body = orjson.dumps(payload) if isinstance(payload, dict) else payload
+        body = urlencode({"payload": body}).encode() if form_encoded else body
+        signature = hmac.new((secret or self.secret).encode(), body, "sha256").hexdigest()
+        headers = {
+            "Content-Type": "application/x-www-form-urlencoded" if form_encoded else "application/json",
+            "X-GitHub-Event": kind,
+            "X-GitHub-Delivery": guid or str(uuid.uuid4()),
+            "X-Hub-Signature-256": f"sha256={signature}",
+        }
+        return Webhook(headers, body)
+
+    async def send(self, url, kind, payload, guid=None):
+        """Posts a body, as bytes or a dict, and returns the status. The same `guid` is a redelivery."""
+        return await self._post(url, self.signed(kind, payload, guid))
+
+    def take_webhooks(self):
+        """What hooks without an address have gathered since the last call."""
+        gathered, self._gathered = self._gathered, []
+        return gathered
+
+    async def delivered(self):
+        """Waits until every webhook so far has been attempted."""
+        await self._outbox.join()
+
+    def hooks_for(self, repo, kind):
+        of_apps = [app.hook for app in self.apps if app.hook and repo.owner in app.installations]
+        hooks = [*repo.hooks, *self.org_hooks.get(repo.owner, []), *of_apps]
+        return [hook for hook in hooks if hook.active and {kind, "*"} & set(hook.events)]
+
+    def announce(self, repo, kind, payload):
+        name = description.webhook_type(kind, payload.get("action", ""))
+        if name == "WebhookPullRequestReviewRequested":
+            name += "Oneof0"
+        body, guid = orjson.dumps(description.described(name, payload)), str(uuid.uuid4())
+        for hook in self.hooks_for(repo, kind):
+            self.deliver(hook, kind, guid, body)
+
+    def deliver(self, hook, kind, guid, body):
+        webhook = self.signed(kind, body, guid, hook.secret, hook.form_encoded)
+        if hook.url:
+            self._outbox.put_nowait((hook, webhook, {"guid": guid, "event": kind, "body": body}))
+        else:
+            self._gathered.append(webhook)
+
+    async def _carry_webhooks(self):
+        while True:
+            hook, webhook, attempt = await self._outbox.get()
+            try:
+                code = await self._post(hook.url, webhook)
+                status = "OK" if code < 300 else f"Invalid HTTP Response: {code}"
+            except (aiohttp.ClientError, TimeoutError):
+                code, status = 0, "failed to connect to host"
+            outcome = {"status": status, "status_code": code, "delivered_at": stamp(self.clock())}
+            hook.deliveries.append(attempt | outcome | {"id": next_id()})
+            self._outbox.task_done()
+
+    async def _post(self, url, webhook):
+        async with self._client.post(url, data=webhook.body, headers=webhook.headers) as answer:
+            return answer.status
+
+    # The API
+
+    async def _serve(self, name, request):
+        handler, status, as_app = HANDLERS[name]
+        operation, raw = description.operation(name), await request.read()
+        call = Call(self, request, orjson.loads(raw) if raw else None)
+        try:
+            if request.headers.get("X-GitHub-Api-Version") != description.API_VERSION:
+                raise ValueError("the request does not ask for the API version that is described")
+            operation.check_request(request.query, call.body)
+            self._authenticate(call, as_app)
+            self.requests.append((name, call.app.slug if as_app else call.login))
+            if moved := self._find_repo(call):
+                return web.json_response({}, status=301 if request.method == "GET" else 307, headers=moved)
+            answer = handler(call)
+            # A folder has this shape under the object media type, which the connector asks for.
+            is_folder = name == "repos.get_content" and answer["type"] == "dir"
+            answer = description.described("ContentTree" if is_folder else operation.answer, answer)
+        except Refusal as refusal:
+            answer, status = {"message": str(refusal)}, refusal.status
+        except Exception as error:
+            self.violations.append(f"{request.method} {request.path_qs}: {error!r}")
+            answer, status = {"message": f"Invalid request. {error}"}, 422
+        return web.Response(
+            body=orjson.dumps(answer), status=status, headers=call.headers, content_type="application/json"
+        )
+
+    def _authenticate(self, call, as_app):
+        secret = call.request.headers.get("Authorization", "").partition(" ")[2]
+        if as_app:
+            call.app = self._app_behind(secret)
+            return
+        call.token = token = self.tokens.get(secret)
+        if token is None or token.expires <= self.clock():
+            raise Refusal(401, "Bad credentials")
+        token.remaining -= 1
+        call.headers["X-RateLimit-Remaining"] = str(token.remaining)
+        if token.scopes is not None:
+            call.headers["X-OAuth-Scopes"] = token.scopes
+
+    def _app_behind(self, secret):
+        try:
+            claims = jwt.decode(secret, _app_key().public_key(), ["RS256"], {"require": ["iat", "exp"]})
+        except jwt.PyJWTError:
+            raise Refusal(401, "A JSON web token could not be decoded") from None
+        if claims["exp"] > time.time() + 600:
+            raise Refusal(401, "'Expiration time' claim ('exp') is too far in the future")
+        return one(app for app in self.apps if str(app.id) == claims["iss"])
+
+    def _find_repo(self, call):
+        """Sets `call.repo`, or returns the headers of a redirect if it was asked for by a former name."""
+        if "repository_id" in call.path:
+            call.repo = one(repo for repo in self.repos if str(repo.id) == call.path["repository_id"])
+        elif "repo" in call.path:
+            name = f"{call.path['owner']}/{call.path['repo']}".lower()
+            call.repo = one(r for r in self.repos if name in map(str.lower, [r.full_name, *r.former_names]))
+            if name != call.repo.full_name.lower():
+                rest = call.request.raw_path[len(f"{_API}/repos/{name}") :]
+                return {"Location": f"{self.public_url}{_API}/repositories/{call.repo.id}{rest}"}
+        if call.repo and call.token and call.token.installation and call.token.owner != call.repo.owner:
+            raise Refusal(404, "Not Found")
+        return None
+
+    async def _serve_upload(self, request):
+        content = self.uploads.get(request.match_info["path"])
+        known = request.headers.get("Authorization", "").partition(" ")[2] in self.tokens
+        return web.Response(body=content) if known and content is not None else web.Response(status=404)
+
+    async def _serve_unknown(self, request):
+        return web.json_response({"message": "Not Found"}, status=404)
+
+
+def _pull(repo, item, fields):
+    branch, base = item["head"]["ref"], item["base"]["ref"]
+    start = repo.branches.setdefault(base, repo.branches[repo.default_branch])
+    repo.branches[branch] = head = Commit(
+        start.files | {"README.md": b"Changed\n"}, start, item["head"]["sha"]
+    )
+    return Pull(head_repo=repo, branch=branch, base=base, head=head, base_commit=start, **fields)

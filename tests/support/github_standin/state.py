@@ -1,0 +1,304 @@
+"""The things that GitHub keeps, and how each looks in JSON."""
+
+import difflib
+import hashlib
+import html
+import itertools
+import re
+import time
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any
+
+next_id = itertools.count(1001).__next__
+
+
+class Refusal(Exception):
+    def __init__(self, status, message):
+        super().__init__(message)
+        self.status = status
+
+
+def stamp(seconds):
+    return seconds and f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def object_id(*content):
+    return hashlib.sha1(repr(content).encode()).hexdigest()
+
+
+def user(login, kind="User"):
+    """None is a deleted account."""
+    kind = "Bot" if login and login.endswith("[bot]") else kind
+    return login and {"login": login, "id": int(object_id(login)[:6], 16), "type": kind}
+
+
+def rendered(markdown):
+    """As much of GitHub's HTML as finding uploads needs."""
+    text = re.sub(r"!\[.*?\]\((.*?)\)", r'<img src="\1">', html.escape(markdown or ""))
+    return re.sub(r"\[(.*?)\]\((.*?)\)", r'<a href="\2">\1</a>', text)
+
+
+@dataclass
+class Commit:
+    files: dict[str, bytes]
+    parent: "Commit | None" = None
+    sha: str = field(default_factory=lambda: object_id(next_id()))
+
+    def history(self):
+        """Newest first."""
+        commit = self
+        while commit:
+            yield commit
+            commit = commit.parent
+
+
+@dataclass(kw_only=True)
+class Writing:
+    author: str | None
+    body: str | None
+    id: int = field(default_factory=next_id)
+    created_at: float = field(default_factory=time.time)
+
+    def json(self):
+        return {
+            "id": self.id,
+            "user": user(self.author),
+            "body": self.body,
+            "body_html": rendered(self.body),
+            "created_at": stamp(self.created_at),
+            "updated_at": stamp(self.created_at),
+        }
+
+
+@dataclass(kw_only=True)
+class Comment(Writing):
+    issue: Any
+    reactions: set = field(default_factory=set)
+    """Of (login, name)."""
+
+    def json(self):
+        return super().json() | {
+            "html_url": f"{self.issue.url}#issuecomment-{self.id}",
+            "issue_url": f"{self.issue.repo.api_url}/issues/{self.issue.number}",
+        }
+
+
+@dataclass(kw_only=True)
+class LineComment(Comment):
+    path: str
+    line: int
+    review_id: int
+    reply_to: int | None = None
+
+    def json(self):
+        return super().json() | {
+            "path": self.path,
+            "line": self.line,
+            "original_line": self.line,
+            "pull_request_review_id": self.review_id,
+            "pull_request_url": f"{self.issue.repo.api_url}/pulls/{self.issue.number}",
+            **({"in_reply_to_id": self.reply_to} if self.reply_to else {}),
+        }
+
+
+@dataclass(kw_only=True)
+class Review(Writing):
+    state: str
+    sha: str
+
+    def json(self):
+        return super().json() | {
+            "state": self.state,
+            "commit_id": self.sha,
+            "submitted_at": stamp(self.created_at),
+        }
+
+
+@dataclass(kw_only=True)
+class Issue(Writing):
+    repo: Any
+    number: int
+    title: str
+    state: str = "open"
+    updated_at: float = field(default_factory=time.time)
+    assignees: list[str] = field(default_factory=list)
+    labels: list[str] = field(default_factory=list)
+    comments: list[Comment] = field(default_factory=list)
+
+    kind = "issues"
+
+    @property
+    def url(self):
+        return f"{self.repo.url}/issues/{self.number}"
+
+    def json(self):
+        return super().json() | {
+            "number": self.number,
+            "title": self.title,
+            "state": self.state,
+            "html_url": self.url,
+            "updated_at": stamp(self.updated_at),
+            "assignees": [user(login) for login in self.assignees],
+            "labels": [{"name": name} for name in self.labels],
+        }
+
+    def as_issue(self):
+        return self.json()
+
+
+@dataclass(kw_only=True)
+class Pull(Issue):
+    head_repo: Any
+    branch: str
+    base: str
+    head: Commit
+    base_commit: Commit
+    draft: bool = False
+    merge_sha: str | None = None
+    reviewers: list[str] = field(default_factory=list)
+    reviews: list[Review] = field(default_factory=list)
+    line_comments: list[LineComment] = field(default_factory=list)
+
+    kind = "pull_request"
+
+    @property
+    def url(self):
+        return f"{self.repo.url}/pull/{self.number}"
+
+    def commits(self):
+        """Its own, oldest first."""
+        shared = {commit.sha for commit in self.base_commit.history()}
+        return [commit for commit in self.head.history() if commit.sha not in shared][::-1]
+
+    def fork_point(self):
+        commits = self.commits()
+        return commits[0].parent if commits and commits[0].parent else self.head
+
+    def changes(self):
+        """For each changed path, its new content, or None if it is deleted."""
+        old, new = self.fork_point().files, self.head.files
+        return {path: new.get(path) for path in sorted({*old, *new}) if old.get(path) != new.get(path)}
+
+    def patch(self, path):
+        old, new = (c.files.get(path, b"").decode().splitlines() for c in (self.fork_point(), self.head))
+        return list(difflib.unified_diff(old, new, lineterm=""))[2:]
+
+    def shows_line(self, path, line):
+        hunks = re.findall(r"^@@ \S+ \+(\d+)(?:,(\d+))?", "\n".join(self.patch(path)), re.MULTILINE)
+        return any(int(start) <= line < int(start) + int(size or 1) for start, size in hunks)
+
+    def is_mergeable(self):
+        old, base = self.fork_point().files, self.repo.branches[self.base].files
+        return all(base.get(path) in (old.get(path), new) for path, new in self.changes().items())
+
+    def json(self):
+        return super().json() | {
+            "draft": self.draft,
+            "head": {"ref": self.branch, "sha": self.head.sha, "repo": self.head_repo.json()},
+            "base": {"ref": self.base, "sha": self.base_commit.sha, "repo": self.repo.json()},
+            "merged": bool(self.merge_sha),
+            "merged_at": self.merge_sha and stamp(self.updated_at),
+            "merge_commit_sha": self.merge_sha or object_id("trial merge", self.head.sha),
+            "mergeable": self.is_mergeable() if self.state == "open" else None,
+        }
+
+    def as_issue(self):
+        return super().json() | {"draft": self.draft, "pull_request": {"html_url": self.url}}
+
+
+@dataclass
+class Suite:
+    """A check suite. One of the app `github-actions` is a workflow run as well."""
+
+    repo: Any
+    name: str
+    sha: str
+    branch: str
+    head_repo: Any
+    app: str = "github-actions"
+    id: int = field(default_factory=next_id)
+    attempt: int = 0
+    started_at: float = 0
+    ended_at: float = 0
+    conclusion: str | None = None
+    checks: list[dict] = field(default_factory=list)
+
+    def _common(self):
+        # GitHub does not tie checks to pull requests from forks.
+        pulls = [p for p in self.repo.pulls("open") if p.head.sha == self.sha and p.head_repo is self.repo]
+        return {
+            "head_sha": self.sha,
+            "status": "completed",
+            "conclusion": self.conclusion,
+            "updated_at": stamp(self.ended_at),
+            "app": {
+                "slug": self.app,
+                "name": "GitHub Actions" if self.app == "github-actions" else self.name,
+            },
+            "pull_requests": [pull.json() for pull in pulls],
+        }
+
+    def json(self):
+        return self._common() | {
+            "id": self.id,
+            "head_branch": self.branch if self.head_repo is self.repo else None,
+        }
+
+    def as_workflow_run(self):
+        return self._common() | {
+            "id": self.id,
+            "name": self.name,
+            "check_suite_id": self.id,
+            "run_attempt": self.attempt,
+            "run_started_at": stamp(self.started_at),
+            "head_branch": self.branch,
+            "head_repository": self.head_repo.json(),
+            "html_url": f"{self.repo.url}/actions/runs/{self.id}",
+        }
+
+    def check_json(self, check):
+        url = f"{self.repo.url}/runs/{check['id']}"
+        return self._common() | check | {"check_suite": self.json(), "html_url": url}
+
+
+@dataclass
+class Hook:
+    url: str
+    secret: str
+    events: list[str]
+    form_encoded: bool = False
+    active: bool = True
+    id: int = field(default_factory=next_id)
+    deliveries: list[dict] = field(default_factory=list)
+    """Every attempt, oldest first."""
+
+    def json(self):
+        return {"id": self.id, "active": self.active, "events": self.events, "config": {"url": self.url}}
+
+
+@dataclass
+class App:
+    slug: str
+    permissions: dict
+    hook: Hook | None = None
+    id: int = field(default_factory=next_id)
+    installations: dict[str, int] = field(default_factory=dict)
+    """By the account's name."""
+
+    def install(self, owner):
+        self.installations[owner] = next_id()
+
+    def json(self):
+        events = self.hook.events if self.hook else []
+        return {"id": self.id, "slug": self.slug, "permissions": self.permissions, "events": events}
+
+
+@dataclass
+class Token:
+    login: str
+    scopes: str | None = "repo"
+    installation: int | None = None
+    owner: str = ""
+    expires: float = float("inf")
+    remaining: int = 5000
