@@ -39,6 +39,7 @@ def render(data):
         "{{ lines | wordwrap(1, wrapstring=big) }}",
         "{{ big | wordwrap(1) }}",
         "{{ big | urlize }}",
+        "{{ big | sort | length }}",
         "{{ big | replace('x', big) }}",
         "{{ big.replace('', big) }}",
         "{{ range(1000) | join(big) }}",

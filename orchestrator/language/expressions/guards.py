@@ -46,6 +46,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 }
 _MOST_COPYING = 5_000_000_000
 _MOST_SCANNING = 50_000_000
+_MOST_SORTED = 250_000
 
 
 def _afford(work: int, most: int) -> None:
@@ -120,6 +121,7 @@ _CHECKS: dict[str, Callable[..., None]] = {
     "replace": _replace,
     "round": _round,
     "slice": lambda items, slices, fill_with=None: budget.fit(slices),
+    "sort": lambda items, *args, **kwargs: _afford(len(items), _MOST_SORTED),
     "striptags": lambda text: _afford(len(text) * text.count("<"), _MOST_COPYING),
     "sum": _sum,
     "trim": _strip,

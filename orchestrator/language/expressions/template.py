@@ -155,7 +155,9 @@ class Template:
         if isinstance(error, MissingName):
             missing = error.missing
             parent, _, last = missing.name.rpartition(".")
-            siblings = missing.siblings or (() if parent else scope.keys() - {"outcome"})
+            siblings = missing.siblings or (
+                () if parent or not missing.line else scope.keys() - {"outcome", last}
+            )
             hint = (
                 nearest(last, map(str, islice(siblings, 500))) or "; check the name, or add `| default(...)`"
             )
