@@ -1,0 +1,1 @@
+"""Routing, transitions, steps, gates and timers. Knows no provider, SQL or HTTP."""

@@ -1,0 +1,111 @@
+"""Finding a run by what it is about."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from orchestrator.engine.scopes import subject_of
+
+if TYPE_CHECKING:
+    from orchestrator.store.tables import EventRow, RunRow
+    from orchestrator.store.transaction import Tx
+
+SEPARATORS = {"issue": "#", "pr": "!", "branch": "@"}
+
+
+class Ref(NamedTuple):
+    kind: str
+    repo: str
+    """In lower case. Empty for a container or a key."""
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.repo}{SEPARATORS.get(self.kind, '')}{self.name}"
+
+
+def parse_ref(kind: str, text: str) -> Ref | None:
+    if kind not in SEPARATORS:
+        return Ref(kind, "", text) if text else None
+    repo, _, name = text.partition(SEPARATORS[kind])
+    return Ref(kind, repo.casefold(), name) if "/" in repo.strip("/") and name else None
+
+
+def ref_of_event(kind: str, event: EventRow) -> Ref | None:
+    fields = event.fields
+    if event.name.startswith("webhook:") or kind == "container":
+        return parse_ref(kind, str(fields.get(kind) or ""))
+    if event.repo is None:
+        return None
+    if kind == "branch":
+        # A fork may name its branch after any of ours.
+        name = "" if fields.get("fromFork") else fields.get("branch") or fields.get("headBranch")
+    else:
+        subject = subject_of(event.name, fields)
+        name = subject[1] if subject and subject[0] == kind else ""
+    return Ref(kind, event.repo["fullName"].casefold(), name) if name else None
+
+
+def correlate(tx: Tx, run: RunRow, ref: Ref, source: str = "", explicit: bool = False) -> None:
+    if explicit:
+        tx.correlations.delete(run_id=run.id, kind=ref.kind, explicit=False)
+        tx.correlations.delete(run_id=run.id, source=source, **ref._asdict())
+    tx.correlations.insert(
+        run_id=run.id, workflow=run.workflow, source=source, explicit=explicit, **ref._asdict()
+    )
+
+
+def live_runs(tx: Tx, ref: Ref, source: str, **match: object) -> list[RunRow]:
+    """Newest correlation first. An empty source, on either side, matches any connector."""
+    rows = tx.correlations.all(**ref._asdict(), **match)
+    runs = (tx.runs.get(id=row.run_id) for row in reversed(rows) if not source or row.source in ("", source))
+    return [run for run in runs if run.ended_at is None]
+
+
+def source_to_match(event: EventRow) -> str:
+    """A plain webhook speaks of a forge's things without being that forge."""
+    return event.source if event.repo else ""
+
+
+def follow_rename(tx: Tx, repo: dict[str, str]) -> None:
+    """Moves keys and correlations over when a repository turns up under a new name."""
+    fact, new = f"repo:{repo['source']}:{repo['id']}", repo["fullName"]
+    if not repo["id"] or tx.memo.get(fact) == new:
+        return
+    tx.memo[fact] = new
+    old = tx.fact(fact)
+    if old == new:
+        return
+    tx.set_fact(fact, new)
+    if old is None:
+        return
+    moved = {run.id: run for run in tx.restartable_runs_in(repo["source"], repo["id"])}
+    for row in tx.correlations.all(repo=old.casefold()):
+        if row.source in ("", repo["source"]):
+            tx.correlations.update(row, repo=new.casefold())
+            moved.setdefault(row.run_id, tx.runs.get(id=row.run_id))
+    for run in moved.values():
+        _rename(tx, run, old, repo)
+
+
+def _rename(tx: Tx, run: RunRow, old: str, repo: dict[str, str]) -> None:
+    old_name = re.compile(rf"(?<![\w./-]){re.escape(old)}(?![\w.-])", re.IGNORECASE)
+
+    def renamed(text: str) -> str:
+        return old_name.sub(lambda _: repo["fullName"], text)
+
+    def current(held: dict[str, str]) -> dict[str, str]:
+        same = held["source"] == repo["source"] and held["fullName"].casefold() == old.casefold()
+        return repo if same else held
+
+    key = run.key and renamed(run.key)
+    if key and key != run.key and tx.runs.first(workflow=run.workflow, key=key, holds_key=True):
+        key = run.key
+    tx.runs.update(
+        run,
+        key=key,
+        subject=renamed(run.subject),
+        repo=run.repo and current(run.repo),
+        about={kind: held | {"repo": current(held["repo"])} for kind, held in run.about.items()},
+    )
+    tx.note(run.id, "renamed", f"{old} is now {repo['fullName']}")

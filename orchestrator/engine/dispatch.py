@@ -1,0 +1,166 @@
+"""Acting on the router's claims: starting, feeding and cancelling runs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from orchestrator.engine import correlations, runs
+from orchestrator.engine.correlations import Ref
+from orchestrator.engine.router import Claim, Decision, decision, is_speech
+from orchestrator.language.model import RenderError
+
+if TYPE_CHECKING:
+    from orchestrator.store.tables import EventRow, MailRow, RunRow
+    from orchestrator.store.transaction import Tx
+
+CLAIMED = frozenset({"created", "restarted", "adopted", "delivered", "cancelled"})
+"""The outcomes in which an event reached a run."""
+
+_MOST_BOT_COMMENTS = 20
+_BOT_LOOP = (
+    f"it took {_MOST_BOT_COMMENTS} comments from bots in a row; a person's comment or a retry resumes it"
+)
+
+
+def dispatch(tx: Tx, event: EventRow, answers: list[Claim | Decision]) -> list[Decision]:
+    decisions = []
+    owners: list[RunRow] = []
+    if event.name == "issue.assigned" and answers and (issue := correlations.ref_of_event("issue", event)):
+        owners = correlations.live_runs(tx, issue, event.source, explicit=True)
+    for answer in answers:
+        if not isinstance(answer, Claim):
+            decisions.append(answer)
+            continue
+        run = None
+        try:
+            outcome, reason, run = _act(tx, event, answer, owners)
+        except runs.GroupBusy as busy:
+            outcome, reason = "skipped", str(busy)
+        except RenderError as error:
+            outcome, reason = "error", str(error)
+        decisions.append(decision(answer.entry.workflow, outcome, reason, answer.rule, run.id if run else ""))
+    return decisions
+
+
+def _act(tx: Tx, event: EventRow, claim: Claim, owners: list[RunRow]) -> tuple[str, str, RunRow | None]:
+    workflow, rule = claim.entry.workflow, claim.rule
+    ref = correlations.ref_of_event(rule.by, event) if rule.by else None
+    if rule.by and ref is None:
+        return "no-run", f"the event names no {rule.by} to find a run by", None
+    key = claim.key or (str(ref) if ref else "")
+    run = _find(tx, event, workflow.name, key, ref, by_alias="correlate" in workflow.actions_used)
+    live = run if run and run.ended_at is None else None
+    if rule.action != "create" and live is None:
+        if ref:
+            tx.strays.insert(
+                workflow=workflow.name, event_id=event.id, action=rule.action, at=tx.now, **ref._asdict()
+            )
+        return "no-run", f"no live run for {rule.by or 'the key'} {key}", None
+    if live and rule.action == "destroy":
+        runs.cancel(tx, live, f"cancelled by {event.name}", event, event.sender)
+        return "cancelled", f"cancelled the run for {key}", live
+    if is_speech(event) and _bots_are_looping(tx, event, f"{workflow.name}:{key or event.subject}", live):
+        return "paused", _BOT_LOOP, live
+    if rule.action == "create" and owners:
+        return _defer_to_owner(tx, event, claim, owners, run)
+    if live:
+        _feed(tx, claim, live, event)
+        return "delivered", f"delivered to the run for {key}", live
+    return _create(tx, event, claim, key, run)
+
+
+def _find(tx: Tx, event: EventRow, workflow: str, key: str, ref: Ref | None, by_alias: bool) -> RunRow | None:
+    """The live run, else a cancelled one that holds the key."""
+    if ref and (
+        found := correlations.live_runs(tx, ref, correlations.source_to_match(event), workflow=workflow)
+    ):
+        return found[0]
+    if not key:
+        return None
+    run = tx.runs.first(workflow=workflow, key=key, holds_key=True)
+    if by_alias and (run is None or run.ended_at is not None):
+        return next(iter(correlations.live_runs(tx, Ref("key", "", key), "", workflow=workflow)), run)
+    return run
+
+
+def _feed(tx: Tx, claim: Claim, run: RunRow, event: EventRow) -> None:
+    creates = claim.rule.action == "create"
+    if creates and not run.started:
+        runs.start(tx, claim.entry.workflow, run, event)
+    else:
+        runs.deliver(tx, run, event, creates)
+
+
+def _create(
+    tx: Tx, event: EventRow, claim: Claim, key: str, cancelled: RunRow | None
+) -> tuple[str, str, RunRow | None]:
+    workflow = claim.entry.workflow
+    if claim.entry.mode != "active":
+        return claim.entry.mode, f"the workflow is {claim.entry.mode}, so it starts no run", None
+    for base in workflow.bases if key else ():
+        if older := tx.runs.first(workflow=base, key=key, holds_key=True, ended_at=None):
+            return "owned", f"{base}, which it extends, still has a run for {key}", older
+    run = cancelled or runs.new_run(tx, workflow, key=key or None)
+    runs.start(tx, workflow, run, event)
+    return (
+        ("restarted", f"restarted the run for {key}", run) if cancelled else ("created", "started a run", run)
+    )
+
+
+def _defer_to_owner(
+    tx: Tx, event: EventRow, claim: Claim, owners: list[RunRow], keyed: RunRow | None
+) -> tuple[str, str, RunRow | None]:
+    owner = next((run for run in owners if run.workflow == claim.entry.workflow.name), None)
+    if owner is None:
+        return "owned", f"{owners[0].workflow} owns {event.subject}", owners[0]
+    owner = tx.runs.get(id=owner.id)
+    if keyed and keyed.id == owner.id:
+        _feed(tx, claim, owner, event)
+        return "delivered", f"delivered to the run for {claim.key}", owner
+    if claim.key and (keyed is None or keyed.ended_at is not None):
+        if keyed:
+            tx.runs.update(keyed, holds_key=None)
+        tx.runs.update(owner, key=claim.key)
+    _feed(tx, claim, owner, event)
+    return "adopted", f"adopted the run that owns {event.subject}", owner
+
+
+def _bots_are_looping(tx: Tx, event: EventRow, key: str, run: RunRow | None) -> bool:
+    fact = f"bots:{run.id if run else key}"
+    if not (event.sender_is_bot or event.sender_actor):
+        tx.facts.delete(name=fact)
+        if run and run.paused == _BOT_LOOP:
+            tx.runs.update(run, paused="")
+        return False
+    if run and run.paused == _BOT_LOOP:
+        return True
+    # A comment and the commands in it share a delivery, and count once.
+    streak = {delivery: at for delivery, at in tx.fact(fact, {}).items() if at > tx.now - 86400}
+    if len(streak) >= _MOST_BOT_COMMENTS and event.delivery_id not in streak:
+        return True
+    streak[event.delivery_id or event.id] = tx.now
+    tx.set_fact(fact, streak, run.id if run else "")
+    if run and len(streak) >= _MOST_BOT_COMMENTS:
+        tx.runs.update(run, paused=_BOT_LOOP)
+        tx.note(run.id, "paused", _BOT_LOOP)
+    return False
+
+
+def claim_strays(tx: Tx, run: RunRow, ref: Ref, source: str, transition: MailRow) -> None:
+    """Gives a newly correlated run the events that missed it since the transition began."""
+    for stray in tx.strays.all(workflow=run.workflow, **ref._asdict()):
+        event = tx.events.first(id=stray.event_id)
+        if event is None or stray.at < (transition.started_at or 0) or run.ended_at is not None:
+            continue
+        if source and correlations.source_to_match(event) not in ("", source):
+            continue
+        tx.strays.delete(id=stray.id)
+        if stray.action == "destroy":
+            runs.cancel(tx, run, f"cancelled by {event.name}", event, event.sender)
+        else:
+            runs.deliver(tx, run, event)
+        outcome = "cancelled" if stray.action == "destroy" else "delivered"
+        late = {"outcome": outcome, "reason": f"claimed when the run was tied to {ref}", "run": run.id}
+        tx.events.update(
+            event, decisions=[d | late if d["workflow"] == run.workflow else d for d in event.decisions]
+        )

@@ -1,0 +1,55 @@
+"""What the engine is given."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchestrator.language.model import Step, Toolbox, Transition, Workflow
+from orchestrator.sdk import Action, Deployment
+from orchestrator.sdk.secrets import Masker
+
+
+@dataclass(frozen=True, slots=True)
+class Person:
+    """Whoever steers a run or decides a gate."""
+
+    name: str
+    roles: frozenset[str] = frozenset()
+    forge_user: str = ""
+    is_machine: bool = False
+    """An API token or a bot, which never counts toward a quorum."""
+
+    @property
+    def names(self) -> frozenset[str]:
+        return frozenset(name.casefold() for name in (self.name, self.forge_user) if name)
+
+
+class Probe:
+    """Where scenarios, chaos and dry runs reach into the engine. In a server it does nothing."""
+
+    def substitute(self, workflow: Workflow, step: Step) -> Action | None:
+        """An action to call in place of the step's own."""
+        return None
+
+    def chose(self, workflow: Workflow, transition: Transition) -> None:
+        """A transition is about to be walked."""
+
+    async def recorded(self, run_id: str, path: str, status: str) -> None:
+        """A step's record has committed."""
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    deployment: Deployment
+    toolbox: Toolbox
+    masker: Masker = field(default_factory=Masker)
+    services: Mapping[type, Any] = field(default_factory=dict)
+    """What `StepContext.service` hands out."""
+    people: Mapping[str, Person] = field(default_factory=dict)
+    """Configured users, by their forge account in lower case."""
+    concurrent_runs: int = 200
+    settling_time: float = 15
+    approval_label: str = "Plan Approved"
+    ci_autofix: bool = False
+    release_workspace: Callable[[str, int], Awaitable[None]] | None = None
+    probe: Probe = field(default_factory=Probe)

@@ -1,0 +1,1 @@
+"""Tables, queries, group commit, migrations and schedulers. All SQL lives here."""

@@ -1,0 +1,112 @@
+"""Group commit: one writer runs all the waiting units of work in one transaction."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from orchestrator.store.errors import StoreDown
+from orchestrator.store.rows import Connection
+from orchestrator.store.scheduler import Scheduler
+from orchestrator.store.transaction import Tx
+
+T = TypeVar("T")
+Unit = Callable[[Tx], Any]
+Outcome = tuple[Any, Exception | None]
+
+
+class Store(ABC):
+    scheduler: Scheduler
+    blank: Tx
+    """For making rows that are not stored yet, outside any transaction."""
+    outages: tuple[type[Exception], ...]
+    """The driver's errors that mean the database cannot work now, whatever it is asked."""
+
+    def __init__(self, clock: Callable[[], float]) -> None:
+        self.clock = clock
+        self.on_interrupt: Callable[[str, int], None] = lambda run_id, epoch: None
+        self._waiting: list[tuple[Unit, asyncio.Future[Any]]] = []
+        self._writer: asyncio.Task[None] | None = None
+
+    def transact(self, unit: Callable[[Tx], T]) -> asyncio.Future[T]:
+        """Runs a unit atomically. Its result comes once it is on disk; its failure fails no other."""
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._waiting.append((unit, future))
+        if self._writer is None:
+            self._writer = asyncio.create_task(self._write())
+        return future
+
+    @abstractmethod
+    async def read(self, query: Callable[[Tx], T]) -> T:
+        """Runs a read-only query on one snapshot, holding up no writer."""
+
+    async def close(self) -> None:
+        if self._writer is not None:
+            await self._writer
+
+    @abstractmethod
+    async def _commit(self, units: Sequence[Unit]) -> tuple[Tx, list[Outcome]]:
+        """Calls `_apply` and commits, or rolls back and raises."""
+
+    @abstractmethod
+    def _begin(self) -> Connection:
+        """Opens a transaction in which no other writer can be, dropping any that is open."""
+
+    def _apply(self, units: Sequence[Unit]) -> tuple[Tx, list[Outcome]]:
+        tx = Tx(self._begin(), self.clock())
+        try:
+            outcomes: list[Outcome] = [(unit(tx), None) for unit in units]
+            self.scheduler.enqueue(tx)
+        except self.outages:
+            raise
+        except Exception:
+            # Savepoints cost every unit, so they are used only once one has failed.
+            tx = Tx(self._begin(), self.clock())
+            outcomes = [self._apply_guarded(tx, unit) for unit in units]
+            self.scheduler.enqueue(tx)
+        return tx, outcomes
+
+    def _apply_guarded(self, tx: Tx, unit: Unit) -> Outcome:
+        callbacks, interrupts = len(tx.afterwards), dict(tx.interrupts)
+        tx.connection.execute("SAVEPOINT unit", ())
+        try:
+            result = unit(tx)
+            tx.connection.query("RELEASE SAVEPOINT unit", ())
+        except self.outages:
+            raise
+        except Exception as error:
+            tx.connection.execute("ROLLBACK TO SAVEPOINT unit", ())
+            del tx.afterwards[callbacks:]
+            tx.interrupts = interrupts
+            tx.memo.clear()
+            return None, error
+        return result, None
+
+    async def _write(self) -> None:
+        try:
+            while self._waiting:
+                batch, self._waiting = [entry for entry in self._waiting if not entry[1].cancelled()], []
+                await self._write_batch(batch)
+                # Those just answered get to queue their next unit before the next batch is cut.
+                await asyncio.sleep(0)
+        finally:
+            self._writer = None
+
+    async def _write_batch(self, batch: list[tuple[Unit, asyncio.Future[Any]]]) -> None:
+        try:
+            tx, outcomes = await self._commit([unit for unit, _ in batch])
+        except Exception as error:
+            outcomes = [(None, StoreDown(f"the store cannot write: {error}"))] * len(batch)
+        else:
+            for callback in tx.afterwards:
+                asyncio.get_running_loop().call_soon(callback)
+            for run_id, epoch in tx.interrupts.items():
+                self.on_interrupt(run_id, epoch)
+            self.scheduler.wake(tx.wakes)
+        for (_, future), (result, failure) in zip(batch, outcomes, strict=True):
+            if future.cancelled():
+                continue
+            if failure is None:
+                future.set_result(result)
+            else:
+                future.set_exception(failure)

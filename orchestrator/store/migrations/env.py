@@ -1,0 +1,6 @@
+"""Alembic's entry point, given its connection by `migrate`."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"])
+context.run_migrations()
