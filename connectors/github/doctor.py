@@ -109,7 +109,10 @@ class _Checkup:
         if writes and scopes is not None and {"repo", "public_repo"}.isdisjoint(scopes.split(", ")):
             yield Finding("error", f"the token of {actor} cannot write", "give it the `repo` scope")
         elif scopes is None and self._permissions:
-            yield Finding("ok", f"a fine-grained token for {actor} needs {_listed(self._permissions)}")
+            # Such a token has no Checks permission to grant, and does not tell which others it has.
+            needed = _listed(self._permissions - {"checks:read"})
+            message = f"the token of {actor} is fine-grained, so its permissions cannot be checked"
+            yield Finding("warning", message, f"make sure that it has {needed}")
         for repo in self._needs.repos:
             found = await github.find(under(repo))
             if found is None:
@@ -118,6 +121,9 @@ class _Checkup:
             elif writes and not part(found, "permissions").get("push"):
                 message = f"{actor} cannot write to {repo.full_name}, where GitHub will ignore its labels"
                 yield Finding("error", message, "give the account the Write role there")
+            elif scopes is None and found["private"] and "commit.checks" in self._needs.actions:
+                message = f"the fine-grained token of {actor} cannot read check runs in {repo.full_name}"
+                yield Finding("error", message, "use a classic token or an App for `commit.checks`")
             else:
                 yield Finding("ok", f"{actor} has access to {repo.full_name}")
 

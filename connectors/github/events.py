@@ -98,12 +98,16 @@ class Reading:
         fields, time = self._issue_fields(issue), moment(issue, "updated_at")
         if self._action in _ISSUE_ACTIONS:
             # An issue opened with assignees or labels gets a delivery for each of them as well.
-            yield self._event(f"issue.{self._action}", fields, time)
+            yield self._event(f"issue.{self._action}", fields, time, self._opening(issue))
         elif self._action in _LABEL_AS_ASSIGNMENT:
             yield self._event(f"issue.{self._action}", fields | {"label": self._label()}, time)
         for change, actor in self._assignments(issue):
             occurrence = f"{self._delivery.key}:{actor}"
             yield self._event(f"issue.{change}", fields | {"assignee": actor}, time, occurrence)
+
+    def _opening(self, item: Json) -> str:
+        """Opening happens once, so a saved copy of its body is the same event too."""
+        return f"opened:{self._repo.id}:{item['number']}" if self._action == "opened" else ""
 
     def _label(self) -> str:
         return text(part(self._payload, "label"), "name")
@@ -166,7 +170,7 @@ class Reading:
             return
         fields, time = _pull_fields(pull), moment(pull, "updated_at")
         if name := _PULL_EVENTS.get(self._action):
-            yield self._event(name, fields, time)
+            yield self._event(name, fields, time, self._opening(pull))
         elif self._action == "closed" and pull.get("merged"):
             yield self._event("pr.merged", fields | {"mergeSha": text(pull, "merge_commit_sha")}, time)
         elif self._action == "closed":

@@ -51,7 +51,7 @@ class IssueCalls(Account):
                 yield Issue(**await self._issue_fields(item))
 
     async def create_issue(self, repo: Repo, title: str, body: Body, labels: Sequence[str]) -> Issue:
-        # GitHub makes missing labels by itself, here and when they are added later.
+        await self._make_labels(repo, labels)
         data = {"title": title, "body": embed_markers(body), "labels": list(labels)}
         github = await self._github(repo)
         return Issue(**await self._issue_fields(await github.post(under(repo, "issues"), data=data)))
@@ -69,6 +69,7 @@ class IssueCalls(Account):
     async def change_labels(self, subject: Subject, add: Sequence[str], remove: Sequence[str]) -> None:
         github = await self._github(subject.repo)
         if add:
+            await self._make_labels(subject.repo, add)
             await github.post(_issue_path(subject, "labels"), data={"labels": list(add)})
         for name in remove:
             with suppress(NotFound):
@@ -124,6 +125,18 @@ class IssueCalls(Account):
             if comment is None or not comment["issue_url"].endswith(f"/{subject.ref}"):
                 path = under(subject.repo, "pulls", "comments", comment_id)
         await github.post(f"{path}/reactions", data={"content": reaction})
+
+    async def _make_labels(self, repo: Repo, names: Sequence[str]) -> None:
+        """GitHub is known to make missing labels by itself, but does not promise to."""
+        github = await self._github(repo)
+        for name in names:
+            if await github.find(under(repo, "labels", name)) is None:
+                try:
+                    await github.post(under(repo, "labels"), data={"name": name, "color": "ededed"})
+                except Refused as refusal:
+                    # Another run may have made it meanwhile.
+                    if "already_exists" not in str(refusal):
+                        raise
 
     async def _comment(self, item: Json) -> Comment:
         return Comment(id=text(item, "id"), **await self._written(item))

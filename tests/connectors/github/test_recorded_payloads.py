@@ -96,7 +96,9 @@ EXPECTED = {
     "pull_request/*locked.*": {},
     "pull_request_review/submitted.*": {"pr.review_submitted": PULL | REVIEW | {"verdict": "commented"}},
     "pull_request_review/dismissed.*": {
-        "pr.review_submitted": PULL | REVIEW | {"verdict": "dismissed", "prBody": ""}
+        "pr.review_submitted": PULL
+        | REVIEW
+        | {"verdict": "dismissed", "prBody": "", "url": "https://github.com/hellomouse/GNS/pull/902"}
     },
     "pull_request_review_comment/created.*": {
         "pr.review_commented": PULL

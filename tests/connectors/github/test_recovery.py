@@ -148,3 +148,13 @@ async def test_the_doctor_names_each_fault_of_an_app(github, home, connect, rece
         "error: the App of smithy is not installed on acme/widgets, or is suspended there",
         "error: the hook of the App smithy-app does not send issue_comment",
     ]
+
+
+async def test_the_doctor_says_what_a_fine_grained_token_cannot_do(github, home, connect, receiver):
+    home.private = True
+    home.add_hook(receiver.url)
+    actor = {"username": "alice", "token": {"literal": github.add_token("alice", scopes=None)}}
+    assert await problems(connect(smithy=actor), needs(receiver, actions="commit.checks")) == [
+        "warning: the token of smithy is fine-grained, so its permissions cannot be checked",
+        "error: the fine-grained token of smithy cannot read check runs in acme/widgets",
+    ]

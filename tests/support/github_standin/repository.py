@@ -24,11 +24,14 @@ class Repository:
         self.owner, self.name, self.id = owner, name, id or next_id()
         self.default_branch = default_branch
         self.former_names = []
+        self.private = False
         self.roles = {owner: "admin"}
         """By login: read, triage, write, maintain or admin."""
         self.issues = {}
         """By number. Pull requests are among them, as on GitHub."""
         self.branches = {default_branch: Commit({"README.md": b"# Read me\n"})}
+        self.labels = set()
+        """In lower case."""
         self.tags, self.releases, self.forks = {}, {}, {}
         self.statuses, self.suites, self.hooks = [], [], []
 
@@ -51,6 +54,7 @@ class Repository:
             "full_name": self.full_name,
             "owner": user(self.owner, "Organization" if self.owner in self.github.org_hooks else "User"),
             "html_url": self.url,
+            "private": self.private,
             "default_branch": self.default_branch,
         }
 
@@ -98,6 +102,7 @@ class Repository:
     def open_issue(self, by, title, body="", assignees=(), labels=()):
         issue = Issue(repo=self, number=self._next_number(), author=by, title=title, body=body or None)
         issue.assignees, issue.labels = list(assignees), list(labels)
+        self.labels.update(map(str.lower, labels))
         self.issues[issue.number] = issue
         self._changed(by, issue, "opened")
         for name in labels:
@@ -128,6 +133,7 @@ class Repository:
     def label(self, by, issue, *names):
         new = [name for name in names if name.lower() not in map(str.lower, issue.labels)]
         issue.labels += new
+        self.labels.update(map(str.lower, new))
         for name in new:
             self._changed(by, issue, "labeled", label={"name": name})
 

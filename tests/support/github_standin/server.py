@@ -19,7 +19,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 
 from orchestrator.sdk import Webhook
 from tests.support.github_standin import description
-from tests.support.github_standin.handlers import HANDLERS, one
+from tests.support.github_standin.api import HANDLERS, one
 from tests.support.github_standin.repository import Repository
 from tests.support.github_standin.state import App, Commit, Hook, Issue, Pull, Refusal, Token, next_id, stamp
 

@@ -1,0 +1,218 @@
+"""Issues and pull requests."""
+
+from tests.support.github_standin.api.operations import (
+    commit_json,
+    find_comment,
+    find_issue,
+    find_line_comment,
+    need_push,
+    one,
+    serves,
+)
+from tests.support.github_standin.state import Pull, Refusal, stamp
+
+_REVIEW_STATES = {"APPROVE": "APPROVED", "REQUEST_CHANGES": "CHANGES_REQUESTED", "COMMENT": "COMMENTED"}
+
+
+# Issues
+
+
+def _shown(issue):
+    return issue.as_issue()
+
+
+def _existing_labels(call):
+    """Only what is documented: nothing says that naming a label makes it."""
+    return [name for name in call.body.get("labels", []) if name.lower() in call.repo.labels]
+
+
+@serves("issues.get_label")
+def _(call):
+    return one({"name": name} for name in call.repo.labels if name == call.path["name"].lower())
+
+
+@serves("issues.create_label", 201)
+def _(call):
+    need_push(call)
+    if call.body["name"].lower() in call.repo.labels:
+        raise Refusal(422, "Validation Failed: name already_exists")
+    call.repo.labels.add(call.body["name"].lower())
+    return call.body
+
+
+@serves("issues.list_for_repo")
+def _(call):
+    labels = set(filter(None, call.query.get("labels", "").lower().split(",")))
+    issues = [
+        issue
+        for issue in reversed(call.repo.issues.values())
+        if call.query.get("state", "open") in ("all", issue.state)
+        and labels <= set(map(str.lower, issue.labels))
+        and stamp(issue.updated_at) >= call.query.get("since", "")
+    ]
+    return call.page(issues, _shown)
+
+
+@serves("issues.create", 201)
+def _(call):
+    if not call.body["title"] or len(call.body.get("body", "")) > 65536:
+        raise Refusal(422, "Validation Failed: title is missing or body is too long")
+    labels = _existing_labels(call) if call.repo.may_push(call.login) else []
+    return _shown(call.repo.open_issue(call.login, call.body["title"], call.body.get("body"), labels=labels))
+
+
+@serves("issues.get")
+def _(call):
+    return _shown(find_issue(call))
+
+
+@serves("pulls.update")
+@serves("issues.update")
+def _(call):
+    issue = find_issue(call)
+    if call.login != issue.author:
+        need_push(call)
+    if "assignees" in call.body and call.repo.may_push(call.login):
+        call.repo.set_assignees(call.login, issue, call.body["assignees"])
+    if "title" in call.body:
+        call.repo.retitle(call.login, issue, call.body["title"])
+    if "state" in call.body:
+        if isinstance(issue, Pull) and issue.merge_sha and call.body["state"] == "open":
+            raise Refusal(422, "Validation Failed: state cannot be changed, the pull request is merged")
+        call.repo.set_state(call.login, issue, call.body["state"])
+    return issue.json() if "pull_number" in call.path else _shown(issue)
+
+
+@serves("issues.add_labels")
+def _(call):
+    need_push(call)
+    call.repo.label(call.login, find_issue(call), *_existing_labels(call))
+    return find_issue(call).json()["labels"]
+
+
+@serves("issues.remove_label")
+def _(call):
+    need_push(call)
+    call.repo.unlabel(call.login, find_issue(call), call.path["name"])
+    return find_issue(call).json()["labels"]
+
+
+@serves("issues.list_comments")
+def _(call):
+    return call.page(find_issue(call).comments)
+
+
+@serves("issues.create_comment", 201)
+def _(call):
+    return call.repo.comment(call.login, find_issue(call), call.body["body"]).json()
+
+
+@serves("issues.get_comment")
+def _(call):
+    return find_comment(call).json()
+
+
+@serves("issues.update_comment")
+def _(call):
+    call.repo.edit_comment(call.login, find_comment(call), call.body["body"])
+    return find_comment(call).json()
+
+
+@serves("reactions.create_for_issue_comment", 201)
+def _(call):
+    find_comment(call).reactions.add((call.login, call.body["content"]))
+    return call.body
+
+
+@serves("reactions.create_for_pull_request_review_comment", 201)
+def _(call):
+    find_line_comment(call).reactions.add((call.login, call.body["content"]))
+    return call.body
+
+
+# Pull requests
+
+
+@serves("pulls.list")
+def _(call):
+    head = call.query.get("head", "")
+    # Like GitHub, which ignores a head that does not name its owner.
+    pulls = [
+        pull
+        for pull in reversed(call.repo.pulls(call.query.get("state", "open")))
+        if ":" not in head or head == f"{pull.head_repo.owner}:{pull.branch}"
+    ]
+    return call.page(pulls)
+
+
+@serves("pulls.create", 201)
+def _(call):
+    options = {key: call.body[key] for key in ("body", "draft", "base") if key in call.body}
+    return call.repo.open_pull(call.login, call.body["title"], call.body["head"], **options).json()
+
+
+@serves("pulls.get")
+def _(call):
+    return find_issue(call).json()
+
+
+@serves("pulls.list_files")
+def _(call):
+    pull = find_issue(call)
+
+    def entry(path):
+        patch = pull.patch(path)
+        added, deleted = (sum(line[0] == sign for line in patch) for sign in "+-")
+        return {"filename": path, "additions": added, "deletions": deleted, "patch": "\n".join(patch)}
+
+    return call.page(pull.changes(), entry)
+
+
+@serves("pulls.list_commits")
+def _(call):
+    return call.page(find_issue(call).commits()[:250], commit_json)
+
+
+@serves("pulls.merge")
+def _(call):
+    need_push(call)
+    sha = call.repo.merge(call.login, find_issue(call), call.body.get("sha"))
+    return {"merged": True, "sha": sha, "message": "Pull Request successfully merged"}
+
+
+@serves("pulls.list_reviews")
+def _(call):
+    return call.page(find_issue(call).reviews)
+
+
+@serves("pulls.create_review")
+def _(call):
+    comments = [(each["path"], each["line"], each["body"]) for each in call.body.get("comments", [])]
+    state = _REVIEW_STATES.get(call.body.get("event"), "PENDING")
+    return call.repo.review(call.login, find_issue(call), state, call.body.get("body", ""), comments).json()
+
+
+@serves("pulls.list_review_comments")
+def _(call):
+    return call.page(find_issue(call).line_comments)
+
+
+@serves("pulls.get_review_comment")
+def _(call):
+    return find_line_comment(call).json()
+
+
+@serves("pulls.create_reply_for_review_comment", 201)
+def _(call):
+    pull, first = find_issue(call), find_line_comment(call)
+    if first.reply_to or first.issue is not pull:
+        raise Refusal(422, "Validation Failed: replies to replies are not supported")
+    reply = (first.path, first.line, call.body["body"])
+    call.repo.review(call.login, pull, "COMMENTED", comments=[reply], reply_to=first.id)
+    return pull.line_comments[-1].json()
+
+
+@serves("pulls.request_reviewers", 201)
+def _(call):
+    call.repo.request_review(call.login, find_issue(call), *call.body["reviewers"])
+    return find_issue(call).json()
