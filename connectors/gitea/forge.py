@@ -72,7 +72,12 @@ class GiteaForge(PullCalls):
         statuses = await self.api.all(repo_path(repo, "commits", sha, "statuses"), {"sort": "leastindex"})
         latest = {status["context"]: status for status in sorted(statuses, key=lambda status: status["id"])}
         return [
-            Check(name, CHECK_STATES.get(status["status"], "pending"), self.connector.status_url(status))
+            Check(
+                name,
+                CHECK_STATES.get(status["status"], "pending"),
+                self.connector.status_url(status),
+                text(status, "description"),
+            )
             for name, status in latest.items()
         ]
 

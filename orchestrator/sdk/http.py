@@ -44,6 +44,20 @@ class Response:
         raise NotFound(message) if self.status == 404 else Refused(message, self.status)
 
 
+async def _send_writes_once(
+    request: "aiohttp.ClientRequest", send: "aiohttp.ClientHandlerType"
+) -> "aiohttp.ClientResponse":
+    """aiohttp would quietly repeat a PUT or DELETE whose answer was lost, and report the repeat's refusal."""
+    import aiohttp
+
+    try:
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        if request.method in ("GET", "HEAD") or isinstance(error, aiohttp.ClientConnectorError):
+            raise
+        raise aiohttp.ClientConnectionError from error
+
+
 class Channel:
     """All requests made with one credential. When the service throttles it, they all pause."""
 
@@ -70,7 +84,9 @@ class Channel:
             raise Throttled(f"{self.name} is rate limited for another {pause:.0f}s", pause)
         if self._session is None:
             self._session = aiohttp.ClientSession(
-                timeout=aiohttp.ClientTimeout(total=_REQUEST_SECONDS), cookie_jar=aiohttp.DummyCookieJar()
+                timeout=aiohttp.ClientTimeout(total=_REQUEST_SECONDS),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                middlewares=(_send_writes_once,),
             )
         try:
             async with self._session.request(

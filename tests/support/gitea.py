@@ -17,6 +17,7 @@ import itertools
 import json
 import os
 import pwd
+import re
 import shutil
 import socket
 import sqlite3
@@ -33,7 +34,7 @@ PASSWORD = "only-for-tests-1"
 ORGANISATION = "acme"
 BOTS = ("smithy-bot", "architect-bot")
 ALL_EVENTS = ("push", "create", "delete", "issues", "pull_request", "status", "release", "repository")
-PAGE_SIZE = 5
+PAGE_SIZE = 3
 """Far below Gitea's usual 50, so that a list of several pages is cheap to make."""
 
 _SETTINGS = """\
@@ -141,7 +142,7 @@ class Gitea:
         return (self._folder / "output.log").read_text()[-4000:]
 
     def api(self, user, method, path, body=None, headers=None):
-        """The JSON that `/api/v1` + path answers to a user. Bytes are sent as they are."""
+        """The JSON that `/api/v1` + path answers to a user, with all pages. Bytes are sent as they are."""
         request = urllib.request.Request(
             f"{self.url}/api/v1{path}",
             method=method,
@@ -151,10 +152,12 @@ class Gitea:
         )
         try:
             with _http.open(request, timeout=60) as answer:
-                return json.loads(answer.read() or "null")
+                found = json.loads(answer.read() or "null")
+                more = re.search(r'/api/v1([^>]*)>; rel="next"', answer.headers.get("Link", ""))
         except urllib.error.HTTPError as error:
             with error:
                 raise GiteaError(f"{method} {path}: {error.code} {error.read()}", error.code) from None
+        return found + self.api(user, method, more[1]) if more and isinstance(found, list) else found
 
     def create_user(self, login):
         account = {"username": login, "email": f"{login}@example.test", "password": PASSWORD}
