@@ -128,4 +128,4 @@ class RepositoryCalls(Account):
 
 def _check(item: Json, name_key: str, state_key: str, url_key: str) -> Check:
     state = _CHECK_STATES.get(text(item, state_key), "failed")
-    return Check(text(item, name_key), state, text(item, url_key))
+    return Check(text(item, name_key), state, text(item, url_key), text(item, "description"))

@@ -92,6 +92,8 @@ async def test_a_raw_request_goes_to_the_installation_that_its_path_names(github
     assert (status, body["full_name"]) == (200, "globex/gadgets")
     with pytest.raises(Refused, match="several installations"):
         await forge.request("GET", "/user")
+    with pytest.raises(NotFound, match="not installed on initech"):
+        await forge.request("GET", "/orgs/initech/teams")
 
 
 async def test_a_throttled_installation_holds_up_no_other(github, connect, actor, clock):
