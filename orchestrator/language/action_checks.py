@@ -42,14 +42,18 @@ def check_literals(reader: Reader, step: Path, uses: str, model: type[Model]) ->
         if kind == "missing" and len(where) == 1:
             if not any(f"`{where[0]}`" in hint for hint in hints.values()):
                 reader.error((*step, "uses"), f"`{uses}` needs the input `{where[0]}`; add it under `with`")
-        elif where and where[0] in unknown:
             continue
-        elif kind in ("missing", "extra_forbidden") or where[:1] not in undecided:
-            # A union refuses one value once for each of its members.
-            if (inside := _written_part(values, where)) not in reported or kind == "missing":
-                reported.add(inside)
-                name = ".".join(map(str, where if kind == "missing" else inside))
-                reader.error((*path, *inside), _explain(uses, name, fault), key=kind == "extra_forbidden")
+        is_certain = kind in ("missing", "extra_forbidden") or where[:1] not in undecided
+        inside = _written_part(values, where)
+        # A union refuses one value once for each of its members.
+        if (
+            is_certain
+            and not (where and where[0] in unknown)
+            and (inside not in reported or kind == "missing")
+        ):
+            reported.add(inside)
+            name = ".".join(map(str, where if kind == "missing" else inside))
+            reader.error((*path, *inside), _explain(uses, name, fault), key=kind == "extra_forbidden")
 
 
 def _may_render_right(kind: str, value: Any) -> bool:
@@ -74,7 +78,7 @@ def _explain(uses: str, name: str, fault: Any) -> str:
     if kind == "missing":
         return f"{subject} is missing; add it"
     if kind == "extra_forbidden":
-        return f"{subject} is not a field that it knows; see `treadle actions {uses}`"
+        return f"{subject} is not a field that it knows; see `treadle actions`"
     if kind in ("value_error", "assertion_error"):
         return f"{subject}: {fault['ctx']['error']}"
     if value is None:

@@ -9,7 +9,7 @@ from orchestrator.language.files import Folder
 from orchestrator.language.model import Problem, RenderError, Scope, Toolbox
 from orchestrator.language.reader import Path, Reader, is_template
 from orchestrator.language.references import References
-from orchestrator.language.shelf import Bundle, Shelf, find_text
+from orchestrator.language.shelf import ENDINGS, Bundle, Shelf, find_text
 from orchestrator.language.variables import Variables
 from orchestrator.language.yaml_reader import YamlError, nearest
 from orchestrator.sdk import Action
@@ -41,7 +41,7 @@ class Prompts:
         self.compiled: dict[str, CompiledValue] = {}
 
     def render(self, template: str, scope: Scope) -> str:
-        if not (name := find_text(template, self.texts)):
+        if not (name := find_text("prompts", template, self.texts)):
             raise RenderError(_no_text("prompts", template, self.texts))
         if name not in self.compiled:
             try:
@@ -80,7 +80,7 @@ class Build:
                 self.bundle.texts[folder] |= {name: file.text for name, file in files.items()}
                 if folder == "prompts":
                     self.references.event_fields.add("*")
-            elif not (name := find_text(str(written), files)):
+            elif not (name := find_text(folder, str(written), files)):
                 reader.error(path, _no_text(folder, str(written), files))
             else:
                 text = self.bundle.texts[folder].setdefault(name, files[name].text)
@@ -92,6 +92,6 @@ class Build:
 
 
 def _no_text(folder: Folder, name: str, names: Mapping[str, Any]) -> str:
-    choices = list(names) if "." in name else [known.partition(".")[0] for known in names]
+    choices = list(names) if "." in name else [known.removesuffix(ENDINGS[folder]) for known in names]
     hint = nearest(name, choices) or f"; put the file in {folder}/ beside the workflow"
     return f"there is no {'prompt template' if folder == 'prompts' else 'guideline'} `{name}`{hint}"

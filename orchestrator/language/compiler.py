@@ -5,7 +5,6 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
-from pathlib import PurePosixPath
 
 from orchestrator.language import syntax
 from orchestrator.language.build import Build, Use
@@ -18,7 +17,7 @@ from orchestrator.language.machine import StateMachine
 from orchestrator.language.model import Concurrency, Problem, Step, Toolbox, Value, Workflow
 from orchestrator.language.reader import Reader
 from orchestrator.language.references import STEP_NAMES, Outputs, Sight
-from orchestrator.language.shelf import Bundle, Shelf
+from orchestrator.language.shelf import ENDINGS, Bundle, Shelf
 from orchestrator.language.steps import Body, StepCompiler
 from orchestrator.language.triggers import compile_triggers
 from orchestrator.language.variables import Variables
@@ -26,11 +25,10 @@ from orchestrator.language.yaml_reader import nearest, read_yaml
 
 _EXTENDER_FIELDS = ("apiVersion", "kind", "metadata", "vars")
 _MISPLACED = {
-    **{name: "it goes under `metadata`" for name in ("name", "description", "version", "extends", "enabled")},
-    **{
-        name: "it goes under an event of `on`"
-        for name in ("steps", "when", "context", "then", "guidelines", "tools")
-    },
+    **dict.fromkeys(("name", "description", "version", "extends", "enabled"), "it goes under `metadata`"),
+    **dict.fromkeys(
+        ("steps", "when", "context", "then", "guidelines", "tools"), "it goes under an event of `on`"
+    ),
     "jobs": "steps go under an event of `on`",
     "env": "constants go under `vars`",
     "schedule": "it goes in an entry of `triggers`",
@@ -129,7 +127,7 @@ def compile_workflow(
         actions_used=actions_used,
         event_fields=frozenset(build.references.event_fields),
         prompt=build.prompts.render,
-        guidelines={str(PurePosixPath(name).with_suffix("")): body for name, body in guidelines.items()}
+        guidelines={name.removesuffix(ENDINGS["guidelines"]): body for name, body in guidelines.items()}
         | guidelines,
     )
     return Compiled(problems, workflow, reader=base, flow=flow, uses=used)
@@ -141,9 +139,9 @@ def read_head(reader: Reader) -> syntax.Metadata:
         advice = (
             f"a workflow that extends `{base}` may only set `vars`; to change more, copy `{base}` instead"
         )
-        for field in syntax.Workflow.model_fields.values():
-            if field.alias not in _EXTENDER_FIELDS and reader.get(path := (field.alias or "",)):
-                reader.error(path, f"`{field.alias}` cannot stand beside `extends`: {advice}", key=True)
+        for name in (declared.alias or "" for declared in syntax.Workflow.model_fields.values()):
+            if name not in _EXTENDER_FIELDS and reader.get((name,)):
+                reader.error((name,), f"`{name}` cannot stand beside `extends`: {advice}", key=True)
         if (reader.definition.prompt or "").strip():
             reader.error(("metadata", "extends"), f"the prompt below would be ignored: {advice}")
     if reader.get(("metadata",)) is None:

@@ -138,6 +138,8 @@ class FlowCompiler:
         for event in self._reader.names(path, "each event's name to its transition"):
             at = (*path, event)
             self._event(at, event, key=True)
+            if event == AFTER:
+                continue
             for index, entry in enumerate(self._reader.entries(at) or [at]):
                 data = self._reader.get(entry)
                 if isinstance(data, dict) and "uses" in data:
@@ -165,7 +167,9 @@ class FlowCompiler:
         sight = Sight(STEP_NAMES, (event,), batched, self._inputs)
         when = reader.condition((*path, "when"))
         before_any_run = self._flow.short_form and event != START
-        self._build.references.check(reader, when, Sight(RULE_NAMES, (event,)) if before_any_run else sight)
+        self._build.references.check_condition(
+            reader, when, Sight(RULE_NAMES, (event,)) if before_any_run else sight
+        )
         body = Body(reader)
         if is_markdown:
             steps = agent_steps(self._steps, body, path, sight)
@@ -200,7 +204,7 @@ class FlowCompiler:
             self._event(at, name)
         sight = Sight(RULE_NAMES, tuple(node.event) or None)
         when, key = reader.condition((*path, "when")), reader.value((*path, "key"))
-        references.check(reader, when, sight)
+        references.check_condition(reader, when, sight)
         references.check(reader, key, sight)
         has_key, has_by = (reader.get((*path, name)) not in (None, "") for name in ("key", "by"))
         if has_key and has_by:

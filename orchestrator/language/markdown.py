@@ -10,7 +10,7 @@ from orchestrator.language.expressions import compile_prompt
 from orchestrator.language.model import Arguments, Place, Scope, Step, Value
 from orchestrator.language.reader import Path
 from orchestrator.language.references import Outputs, Sight
-from orchestrator.language.steps import Body, StepCompiler, output_names
+from orchestrator.language.steps import Body, StepCompiler, outputs_of
 
 _ID, _ACTION = "agent", "agent.run"
 
@@ -45,7 +45,7 @@ def agent_steps(compiler: StepCompiler, body: Body, path: Path, sight: Sight) ->
         turn = (Step(_ACTION, _ID, place, arguments, action, _ID),) if arguments else ()
     else:
         reader.error(path, f"a Markdown workflow needs the action `{_ACTION}`, which is not installed")
-    sight.steps[_ID] = Outputs(_ACTION, output_names(action) if action else None)
+    sight.steps[_ID] = outputs_of(action) if action else Outputs(_ACTION, None)
     return context + turn + compiler.compile(body, (*path, "then"), sight, ranks)
 
 

@@ -113,7 +113,8 @@ class Reader:
         for name, field in fields.items():
             if isinstance(data, dict) and (value := data.get(field.alias)) is not None:
                 with suppress(ValidationError):
-                    model.__pydantic_validator__.validate_assignment(part, name, value)
+                    checked = model.__pydantic_validator__.validate_assignment(part.model_copy(), name, value)
+                    setattr(part, name, getattr(checked, name))
         return part
 
     def value(self, path: Path) -> CompiledValue | None:

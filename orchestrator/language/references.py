@@ -1,14 +1,15 @@
 """What a template can see where it is written, and the check of each name that it reads."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from orchestrator.language.event_names import fields_of
-from orchestrator.language.expressions import Reference
+from orchestrator.language.expressions import CompiledCondition, Reference
 from orchestrator.language.reader import Reader
 from orchestrator.language.yaml_reader import nearest
-from orchestrator.sdk.event_fields import BATCH_FIELDS
+from orchestrator.sdk.event_fields import BATCH_FIELDS, declared_fields
 
 RULE_NAMES = frozenset({"event", "repo", "vars"})
 STEP_NAMES = RULE_NAMES | {"run", "steps", "inputs"}
@@ -37,6 +38,8 @@ class Outputs:
     uses: str
     names: tuple[str, ...] | None
     """None if there may be any."""
+    never_true: frozenset[str] = frozenset()
+    """Those that are numbers, lists or maps."""
 
 
 @dataclass
@@ -77,6 +80,18 @@ class References:
             for reference in compiled.references:
                 self.check_one(reader, reference, sight)
 
+    def check_condition(self, reader: Reader, condition: CompiledCondition | None, sight: Sight) -> None:
+        self.check(reader, condition, sight)
+        if condition and re.fullmatch(r"\{\{\s*\w+(\.\w+)+\s*\}\}", condition.source):
+            for reference in condition.references:
+                if _is_no_flag(reference.path, sight):
+                    message = (
+                        f"`{'.'.join(reference.path)}` is not true or false, so this can never be `true`"
+                    )
+                    reader.report_at(
+                        reference.place, f"{message}; compare it, as in `!= ''` or `> 0`", "warning"
+                    )
+
     def check_one(self, reader: Reader, reference: Reference, sight: Sight) -> None:
         root, name, part = (*reference.path, None, None)[:3]
         if sight.for_caller is not None and _is_callers(root, name, sight):
@@ -90,9 +105,18 @@ class References:
                 reader.report_at(reference.place, doubt, "warning")
 
 
+def _is_no_flag(path: tuple[str, ...], sight: Sight) -> bool:
+    if path[0] == "steps" and len(path) == 3:
+        return path[1] in sight.steps and path[2] in sight.steps[path[1]].never_true
+    if path[0] == "event" and len(path) == 2 and sight.events:
+        unset = [declared_fields(event).get(path[1], False) for event in sight.events]
+        return path[1] != "item" and not any(isinstance(value, bool) for value in unset)
+    return False
+
+
 def _is_callers(root: Any, name: Any, sight: Sight) -> bool:
     if root == "steps":
-        return name not in sight.steps and name not in sight.hidden
+        return name not in sight.steps
     return root == "event" or root not in sight.names or (root == "inputs" and sight.inputs is None)
 
 
@@ -136,7 +160,10 @@ def _doubt_event(name: str, sight: Sight) -> str:
         return ""
     if name in BATCH_FIELDS:
         return "" if sight.batched else f"`event.{name}` exists only in a transition with `debounce`"
-    return f"`{'` or `'.join(sight.events)}` has no field `{name}`{_hint(name, sorted(fields))}"
+    # The usual slip is the bare word, such as `title` for `issueTitle`.
+    bare = "Ref" if name == "number" and "issueRef" in fields else name[:1].upper() + name[1:]
+    hint = _hint(next((one for one in sorted(fields) if one.endswith(bare)), name), sorted(fields))
+    return f"`{'` or `'.join(sight.events)}` has no field `{name}`{hint}"
 
 
 def _hint(name: str, choices: Iterable[str]) -> str:

@@ -9,12 +9,12 @@ from orchestrator.language.definitions import Definition, read_definition
 from orchestrator.language.files import File, Folder, Tree
 from orchestrator.language.model import Toolbox
 
-_SUFFIXES = ("", ".md.j2", ".j2", ".md")
+ENDINGS = {"prompts": ".md.j2", "guidelines": ".md"}
 
 
-def find_text(name: str, names: Mapping[str, Any]) -> str | None:
+def find_text(folder: Folder, name: str, names: Mapping[str, Any]) -> str | None:
     """The file that `name` means, with or without its ending."""
-    return next((name + suffix for suffix in _SUFFIXES if name + suffix in names), None)
+    return next((file for file in (name, name + ENDINGS[folder]) if file in names), None)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import json
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, get_origin
 
 from orchestrator.language import syntax
 from orchestrator.language.action_checks import check_declared, check_literals, check_use, written_inputs
@@ -19,6 +19,7 @@ from orchestrator.sdk import Action
 
 _CONTROL = ("foreach", "parallel")
 _DEEPEST = 40
+_LOOP_OUTPUTS = Outputs("foreach", ("count", "results"), frozenset({"count", "results"}))
 _FIELDS = {field.alias for field in syntax.Step.model_fields.values()}
 _OTHER_SYSTEMS = {
     "run": "to run a command, write `uses: exec` and `with: {shell: ...}`",
@@ -79,7 +80,7 @@ class StepCompiler:
                 message = "`needs` works only on the steps of a `parallel`; these already run in order"
                 body.reader.error((*step.path, "needs"), message, key=True)
             if step.node.id:
-                sight.hidden[step.node.id] = "that step runs later, so move it above this one"
+                sight.hidden[step.node.id] = "that step has not ended yet, so read it in a later one"
         return tuple(step for one in written if (step := self._step(body, one, sight, ranks)))
 
     def check_local_actions(self) -> None:
@@ -155,7 +156,7 @@ class StepCompiler:
         target = self._target(body, path, node.uses)
         model = target.inputs if isinstance(target, Action) else None
         arguments = reader.arguments((*path, "with"), lambda name: _is_optional(target, name), model)
-        build.references.check(reader, condition, inside)
+        build.references.check_condition(reader, condition, inside)
         build.references.check(reader, arguments, inside)
         if node.steps and node.uses not in _CONTROL and target:
             message = f"`{node.uses}` takes no `steps`; only `foreach` and `parallel` do"
@@ -163,19 +164,19 @@ class StepCompiler:
         elif node.uses in _CONTROL and not node.steps:
             reader.error((*path, "uses"), f"`{node.uses}` has nothing to run; add `steps` beside `uses`")
         steps: tuple[Step, ...] = ()
-        outputs: tuple[str, ...] | None = None
+        outputs = Outputs(node.uses, None)
         self._depth += 1
         if isinstance(target, Action):
             outputs = self.use(body, path, target)
         elif isinstance(target, _Named):
-            outputs = self._call(body, path, target, inside)
+            outputs = Outputs(node.uses, self._call(body, path, target, inside))
         elif target == "foreach":
-            steps, outputs = self._foreach(body, written, inside), ("count", "results")
+            steps, outputs = self._foreach(body, written, inside), _LOOP_OUTPUTS
         elif target == "parallel":
             steps = self._parallel(body, path, inside, ranks)
         self._depth -= 1
         if node.id:
-            sight.steps[node.id] = Outputs(node.uses, outputs)
+            sight.steps[node.id] = outputs
         retry = build.variables.retry(reader, (*path, "retry"))
         timeout = build.variables.timeout(reader, (*path, "timeout"))
         if target is None or arguments is None:
@@ -196,13 +197,13 @@ class StepCompiler:
             idempotent=node.idempotent,
         )
 
-    def use(self, body: Body, path: Path, action: Action) -> tuple[str, ...] | None:
-        """Checks a call of an action, and returns the names of its outputs."""
+    def use(self, body: Body, path: Path, action: Action) -> Outputs:
+        """Checks a call of an action."""
         use = Use(action, written_inputs(body.reader, path), body.reader, path)
         check_use(self.build, use)
         self.build.uses.append(use)
         body.uses[use] = None
-        return output_names(action)
+        return outputs_of(action)
 
     def _target(self, body: Body, path: Path, uses: str) -> Any:
         """An Action, a named one, `foreach`, `parallel`, or None if there is none to be had."""
@@ -291,10 +292,14 @@ class StepCompiler:
         return tuple(step for number in sorted(steps) if (step := steps[number]))
 
 
-def output_names(action: Action) -> tuple[str, ...] | None:
+def outputs_of(action: Action) -> Outputs:
     if action.outputs.model_config.get("extra") == "allow":
-        return None
-    return tuple(field.alias or name for name, field in action.outputs.model_fields.items())
+        return Outputs(action.name, None)
+    types = {field.alias or name: field.annotation for name, field in action.outputs.model_fields.items()}
+    never_true = (
+        name for name, kind in types.items() if (get_origin(kind) or kind) in (int, float, list, dict)
+    )
+    return Outputs(action.name, tuple(types), frozenset(never_true))
 
 
 def _needs(reader: Reader, branches: list[_Written], ids: dict[str, int]) -> dict[int, list[int]]:

@@ -3,6 +3,9 @@
 A part marked SkipValidation is checked when the compiler reaches it, so that one mistake hides no other.
 """
 
+# Pydantic copies each default for every instance.
+# ruff: noqa: RUF012
+
 import re
 from typing import Annotated, Any, Literal
 
@@ -258,7 +261,7 @@ class Workflow(Head):
     routing: SkipValidation[list[Rule]] = []
     """Which run gets each event. The first rule that matches decides."""
     state: SkipValidation[States | None] = None
-    on: SkipValidation[dict[str, list[Handler | None]]] = {}
+    on: SkipValidation[dict[str, list[Handler | MarkdownHandler | None]]] = {}
     """The short form, in place of `routing` and `state`: each event is one run."""
     actions: SkipValidation[dict[str, NamedAction]] = {}
     """Step lists that `uses` can name."""

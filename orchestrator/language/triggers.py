@@ -11,7 +11,7 @@ from orchestrator.language.action_checks import only_reads
 from orchestrator.language.inputs import Inputs
 from orchestrator.language.model import BadInputs, Schedule, Step, Watch
 from orchestrator.language.reader import Path, Reader, describe, has_template, is_template
-from orchestrator.language.references import Outputs, Sight
+from orchestrator.language.references import Sight
 from orchestrator.language.steps import Body, StepCompiler
 from orchestrator.language.yaml_reader import nearest
 from orchestrator.sdk.models import parse_duration
@@ -79,9 +79,11 @@ def _watch(reader: Reader, steps: StepCompiler, path: Path, inputs: dict[str, An
         (*path, "with"), lambda name: not action.input_names.get(name, True), action.inputs
     )
     build.references.check(reader, arguments, Sight(frozenset({"vars"})))
-    if outputs is not None:
-        polled = {"watch": Outputs(node.uses, outputs)}
-        build.references.check(reader, items, Sight(frozenset({"vars", "steps", *outputs}), steps=polled))
+    if outputs.names is not None:
+        polled = {"watch": outputs}
+        build.references.check(
+            reader, items, Sight(frozenset({"vars", "steps", *outputs.names}), steps=polled)
+        )
     build.references.check(reader, key, Sight(frozenset({"vars", "item"})))
     if not (arguments and items and key and every):
         return None

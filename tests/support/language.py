@@ -66,6 +66,41 @@ ACTIONS = [
 ]
 TOOLBOX = Toolbox({action.name: action for action in ACTIONS})
 
+EVERYTHING = """
+vars: {quiet: 14d, who: write}
+inputs: {env: {type: string, enum: [test, live], default: test}}
+outputs: {title: "{{ steps.read.title }}"}
+permissions: {allow: ["issue.*", "gate.*"], deny: issue.label}
+concurrency: {group: "{{ inputs.env }}", mode: skip}
+defaults: {retry: {maxAttempts: "5", delay: 2s}, timeout: PT1M}
+triggers:
+  - {schedule: "0 9 * * MON", timezone: Europe/Oslo, inputs: {env: live}}
+  - watch: {uses: issue.list, with: {limit: 3}, items: "{{ items }}", key: "{{ item.id }}", every: 2m}
+routing:
+  - {event: issue.opened, action: create, key: "{{ event.issueRef }}", from: "{{ vars.who }}"}
+actions:
+  thank: {inputs: {n: {type: integer}}, outputs: {twice: "{{ inputs.n * 2 }}"}, steps: {uses: issue.read}}
+state:
+  initial: new
+  terminal: [done]
+  new:
+    after: {delay: "{{ vars.quiet }}", to: done}
+    on:
+      start:
+      issue.opened:
+        when: "{{ event.author != '' }}"
+        debounce: 30s
+        steps:
+          - uses: parallel
+            steps:
+              - {uses: thank, with: {n: 1}, needs: read, if: "{{ steps.read.title != '' }}"}
+              - {uses: issue.read, id: read, optional: true, retry: {backoff: 3}}
+          - {uses: foreach, with: {matrix: {os: [a]}, as: job}, steps: [{uses: issue.read}]}
+  done:
+onCancel: {uses: issue.read}
+onFailure: [{uses: issue.comment, with: {body: "{{ error.message }}"}}]
+"""
+
 
 def workflow(body="on: {start: {}}", name="w", metadata="", kind="Workflow"):
     """The body starts on line 4."""
