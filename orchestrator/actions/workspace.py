@@ -80,7 +80,7 @@ class InitInputs(ForgeInputs):
     """The author of commits. Defaults to the actor's `git.name`."""
     git_email: Text = ""
     """Defaults to the actor's `git.email`."""
-    vcs_token: Text = Field(default="", deprecated="it is ignored: no forge token enters a workspace")
+    vcs_token: Text = ""
     """Ignored: no forge token enters a workspace."""
     extra_repos: Many[ExtraRepo] = Field(default_factory=list)
     """Further repositories to check out."""
@@ -98,8 +98,6 @@ class Initialized(Model):
 @action("container.init", effect=Effect.REPEATABLE, capability="workspace")
 async def init(step: StepContext, inputs: InitInputs) -> Initialized:
     """Gives the run its workspace. Another repository or branch replaces the one that it has."""
-    if "vcs_token" in inputs.model_fields_set:
-        step.note("`vcsToken` is ignored: git goes through the proxy, and no forge token enters a workspace.")
     layout = Layout(name=inputs.name)
     if inputs.clone_url:
         target = await _locate(step, inputs, inputs.clone_url)

@@ -44,6 +44,9 @@ class Claude(Driver):
             "ANTHROPIC_BASE_URL": ticket.model_url,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         }
+        if prompt.lstrip().startswith("/"):
+            # Otherwise the program takes it for one of its own commands, even with those disabled.
+            prompt = f"The request is:\n\n{prompt}"
         files = {
             "mcp.json": orjson.dumps({"mcpServers": settings.mcp_servers}).decode(),
             "instructions.md": f"{instructions}\n\n{_PROJECT_NOTES}",

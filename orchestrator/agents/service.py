@@ -18,7 +18,6 @@ class Agents:
     def __init__(
         self,
         settings: Mapping[str, AgentSettings],
-        folder: Path,
         workspaces: Workspaces,
         ledger: RunLedger,
         *,
@@ -26,9 +25,7 @@ class Agents:
         turns_per_run: int | None = None,
         cost_per_run: float | None = None,
     ) -> None:
-        """`folder` is where the paths of `instructions` start."""
         self._settings = settings
-        self._folder = folder
         self._workspaces = workspaces
         self._ledger = ledger
         self._budget = Budget(ledger, turns_per_run, cost_per_run)
@@ -88,7 +85,7 @@ class Agents:
     def _instructions(self, name: str) -> str:
         file = self._settings[name].instructions
         try:
-            return (self._folder / file).read_text(encoding="utf-8-sig") if file else ""
+            return Path(file).read_text(encoding="utf-8-sig") if file else ""
         except (OSError, UnicodeDecodeError) as error:
             cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8"
             raise StepFailed(f"cannot read {file}: {cause}; check agent.{name}.instructions") from None

@@ -98,6 +98,7 @@ async def serve_bare(
     try:
         while chunk := await process.stdout.read(1 << 16):
             yield chunk
+        await process.wait()
     finally:
         feeding.cancel()
         # Asked rather than killed, so that git removes its lock files.
