@@ -17,12 +17,20 @@ TAGS = "refs/tags/"
 _BAD_REF = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|/\.|\.lock(/|$)|[./]$")
 
 
+def check_ref(ref: str) -> None:
+    if _BAD_REF.search(ref):
+        raise Refused(f"git does not allow the name {ref.split('/', 2)[2]!r}; use one like fix/login", 422)
+
+
 def refs(change: Change) -> dict[str, Ref]:
     """The default branch comes into being, with an empty commit, when git is first needed."""
     rows = change.records.rows(Ref, change.repo.id)
     if not rows:
         root = change.git.add_commit({}, [], "treadle", "Start the repository")
-        _set_ref(change, HEADS + change.repo.default_branch, root)
+        name = HEADS + change.repo.default_branch
+        # Whatever is there: a crash may have left the branch on disk with no record of it.
+        change.git.move_ref(name, root, None)
+        change.records.put(Ref(change.repo.id, name, root))
     return rows
 
 
@@ -144,8 +152,7 @@ def _set_ref(change: Change, name: str, sha: str) -> None:
     known = change.records.rows(Ref, change.repo.id)
     if name not in known:
         short = name.split("/", 2)[2]
-        if _BAD_REF.search(name):
-            raise Refused(f"git does not allow the name {short!r}; use one like fix/login", 422)
+        check_ref(name)
         if any(other.startswith(f"{name}/") or name.startswith(f"{other}/") for other in known):
             raise Refused(f"git cannot hold {short} beside a name that is its folder; use another", 422)
     # Only branches are pushed to from outside, so only they can have moved since they were read.

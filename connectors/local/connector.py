@@ -16,12 +16,12 @@ from pydantic import Field
 
 from connectors.local import code, readback
 from connectors.local.change import MAINTAINER, Change, address
-from connectors.local.deeds import parse_deed, perform
+from connectors.local.deeds import Deed, parse_body, perform
 from connectors.local.forge import LocalForge
 from connectors.local.people import Person
 from connectors.local.records import Act, DoneDeed, Grant, Repository
 from connectors.local.site import Site
-from connectors.local.webhooks import events_of, lane_of, payload_of, repo_of
+from connectors.local.webhooks import SavedPayload, delivery_of, events_of, lane_of, payload_of, repo_of
 from orchestrator.sdk import (
     Access,
     ActorSettings,
@@ -83,7 +83,10 @@ class LocalConnector(Connector[LocalSettings]):
                 "the local forge takes only what `treadle send` signs; send the file with that"
             )
         body = webhook.body.removeprefix(b"\xef\xbb\xbf")
-        return Delivery(_DEED, key, body, lane_of(parse_deed(parse_payload(body)).repo))
+        payload = parse_payload(body)
+        if "events" in payload:
+            return delivery_of(parse_body(SavedPayload, payload).model_dump())
+        return Delivery(_DEED, key, body, lane_of(parse_body(Deed, payload).repo))
 
     async def events(self, delivery: Delivery, wanted: frozenset[str]) -> list[Event]:
         return events_of(self, self._done(delivery) if delivery.kind == _DEED else delivery.payload)
@@ -92,7 +95,7 @@ class LocalConnector(Connector[LocalSettings]):
         if delivery.kind != _DEED:
             return repo_of(self, delivery.payload), delivery.payload["sender"]
         done = self._site.records.rows(DoneDeed).get(delivery.key)
-        return repo_of(self, done.payload) if done else None, parse_deed(delivery.payload).by
+        return repo_of(self, done.payload) if done else None, parse_body(Deed, delivery.payload).by
 
     def forge(self, actor: str) -> Forge:
         return LocalForge(self._site, self.username(actor), self._expect_push)
@@ -173,7 +176,7 @@ class LocalConnector(Connector[LocalSettings]):
         """Performs a posted deed, once. Its events belong to the delivery that asked for it."""
         records = self._site.records
         if delivery.key not in records.rows(DoneDeed):
-            deed = parse_deed(delivery.payload)
+            deed = parse_body(Deed, delivery.payload)
             repo = self._site.ensure(deed.repo)
             self._site.notice_pushes(repo)
             with self._site.committing(self._site.change(repo, self.person(deed.by).login)) as change:

@@ -1,13 +1,16 @@
 """A person's deed as a small JSON object, which `treadle send` posts to the local forge."""
 
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from connectors.local import code, issues, pulls
 from connectors.local.change import MAINTAINER, Change
 from connectors.local.records import Item
+from connectors.local.site import FULL_NAME
 from orchestrator.sdk import Malformed, Many, Model, Refused
+
+M = TypeVar("M", bound=Model)
 
 _NEEDS = {"assign": "to", "unassign": "to", "comment": "text", "label": "labels", "unlabel": "labels"}
 
@@ -16,7 +19,7 @@ class Deed(Model):
     do: Literal[
         "open", "assign", "unassign", "comment", "label", "unlabel", "close", "reopen", "approve", "merge"
     ]
-    repo: str = Field(pattern=r"^[^/]+(/[^/]+)+$")
+    repo: str
     by: str = MAINTAINER
     number: int | None = Field(default=None, ge=1, le=10**9)
     """The issue or pull request. Without it, one is opened first."""
@@ -28,6 +31,13 @@ class Deed(Model):
     labels: Many[str] = Field(default_factory=list)
     text: str = ""
 
+    @field_validator("repo")
+    @classmethod
+    def _is_full_name(cls, repo: str) -> str:
+        if not FULL_NAME.fullmatch(repo):
+            raise ValueError("write it as owner/name")
+        return repo
+
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
         if bool(self.title.strip()) == bool(self.number) or (self.do == "open" and self.number):
@@ -37,9 +47,9 @@ class Deed(Model):
         return self
 
 
-def parse_deed(payload: dict[str, Any]) -> Deed:
+def parse_body(model: type[M], payload: dict[str, Any]) -> M:
     try:
-        return Deed.model_validate(payload)
+        return model.model_validate(payload)
     except ValidationError as error:
         problems = "; ".join(
             ": ".join([*map(str, problem["loc"][:1]), problem["msg"].removeprefix("Value error, ")])

@@ -23,6 +23,8 @@ class Repository(Row):
     owner: str
     name: str
     default_branch: str
+    folder: str
+    """The name of its bare repository, which a rename leaves alone."""
 
     @property
     def full_name(self) -> str:

@@ -16,7 +16,7 @@ from connectors.local.records import Name, Outgoing, Records, Ref, Repository
 from connectors.local.webhooks import delivery_of, payload_of
 from orchestrator.sdk import Connector, NotFound, Refused, Repo, Transient
 
-_FULL_NAME = re.compile(r"(?:[\w-][\w.-]*/)+[\w.-]*[\w-]")
+FULL_NAME = re.compile(r"(?:[\w-][\w.-]*/)+[\w.-]*[\w-]")
 _LOGIN = re.compile(r"[^<>\x00-\x1f]+")
 
 
@@ -42,14 +42,15 @@ class Site:
 
     def ensure(self, full_name: str, default_branch: str = "main") -> Repository:
         if full_name.casefold() not in self.records.rows(Name):
-            self.name(
-                Repository(str(len(self.records.rows(Repository)) + 1), "", "", default_branch), full_name
-            )
+            code.check_ref(code.HEADS + default_branch)
+            number = str(len(self.records.rows(Repository)) + 1)
+            folder = f"{number}-{full_name.rpartition('/')[2][:100]}.git"
+            self.name(Repository(number, "", "", default_branch, folder), full_name)
         return self.find(full_name)
 
     def name(self, repository: Repository, full_name: str) -> None:
         """Names or renames a repository. Its former names go on working."""
-        if not _FULL_NAME.fullmatch(full_name):
+        if not FULL_NAME.fullmatch(full_name):
             raise Refused(f"{full_name[:100]!r} is not a repository; write it as owner/name", 422)
         taken = self.records.rows(Name).get(full_name.casefold())
         if taken and taken.repo != repository.id:
@@ -103,7 +104,7 @@ class Site:
         refs, git = code.refs(change), change.git
         if git.path is None:
             self._scratch = self._scratch or tempfile.TemporaryDirectory(prefix="treadle-local-")
-            path = Path(self._scratch.name, f"{change.repo.id}.git")
+            path = Path(self._scratch.name, change.repo.folder)
             git.save_to(path, change.repo.default_branch, {ref.name: ref.sha for ref in refs.values()})
         self._pushers[change.repo.id] = change.user
         assert git.path
@@ -129,6 +130,6 @@ class Site:
             git = Git()
             if self._folder:
                 (self._folder / "git").mkdir(exist_ok=True)
-                git.save_to(self._folder.resolve() / "git" / f"{repo.id}.git", repo.default_branch, {})
+                git.save_to(self._folder.resolve() / "git" / repo.folder, repo.default_branch, {})
             self._gits[repo.id] = git
         return self._gits[repo.id]

@@ -3,9 +3,32 @@
 from typing import Any
 
 import orjson
+from pydantic import Field
 
 from connectors.local.change import Change, address
-from orchestrator.sdk import Connector, Delivery, Event, Repo
+from orchestrator.sdk import Connector, Delivery, Event, Model, Repo
+
+
+class _Repository(Model):
+    id: str
+    owner: str
+    name: str
+    default_branch: str
+
+
+class _Happening(Model):
+    name: str
+    fields: dict[str, Any]
+
+
+class SavedPayload(Model):
+    """What `payload_of` makes, for checking one that was saved and is posted again."""
+
+    id: str
+    time: float
+    sender: str
+    repository: _Repository
+    events: list[_Happening] = Field(min_length=1)
 
 
 def payload_of(change: Change, key: str) -> dict[str, Any]:
@@ -28,7 +51,8 @@ def delivery_of(payload: dict[str, Any]) -> Delivery:
     first = payload["events"][0]
     number = first["fields"].get("issueRef") or first["fields"].get("prNumber") or ""
     lane = lane_of(f"{payload['repository']['owner']}/{payload['repository']['name']}")
-    return Delivery(first["name"].partition(".")[0], payload["id"], orjson.dumps(payload), lane, str(number))
+    kind = {"issue": "issues", "pr": "pulls"}.get(first["name"].partition(".")[0], "repository")
+    return Delivery(kind, payload["id"], orjson.dumps(payload), lane, str(number))
 
 
 def lane_of(full_name: str) -> str:

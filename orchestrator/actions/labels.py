@@ -39,8 +39,9 @@ class Labelled(Model):
 
 
 async def _relabel(step: StepContext, target: SubjectTarget, change: LabelChange) -> Labelled:
-    names = (outbound_line(step, name) for name in (change.label or "", *change.labels))
-    wanted = {name.casefold(): name for name in names if name}
+    wanted: dict[str, str] = {}
+    for name in filter(None, (outbound_line(step, name) for name in (change.label or "", *change.labels))):
+        wanted.setdefault(name.casefold(), name)
     held = {name.casefold(): name for name in (await target.forge.issue(target.subject)).labels}
     patterns = [pattern.strip().casefold() for pattern in change.remove]
     add = [name for key, name in wanted.items() if key not in held]

@@ -1,4 +1,4 @@
-"""The local forge, whose webhooks are deliveries handed straight to the orchestrator."""
+"""The local forge, with each delivery posted as a saved payload would be."""
 
 from contextlib import asynccontextmanager
 
@@ -21,7 +21,7 @@ class LocalWorld(World):
         self.connector.set_access(self.maintainer, "admin")
 
     async def _deliver(self, delivery):
-        self._sent.append(delivery)
+        self._sent.append(self.connector.sign(delivery.kind, delivery.body))
 
     async def _do(self, by, deed, *arguments, **options):
         return await getattr(self.connector.person(by), deed)(self.repo.full_name, *arguments, **options)
@@ -29,10 +29,6 @@ class LocalWorld(World):
     async def webhooks(self):
         sent, self._sent = self._sent, []
         return sent
-
-    async def events_of(self, webhooks):
-        events = [event for each in webhooks for event in await self.connector.events(each, frozenset("*"))]
-        return list({(event.name, event.occurrence): event for event in events}.values())
 
     async def open_issue(self, by, title, body="", assignees=(), labels=()):
         number = await self._do(by, "open_issue", title, body, assignees=assignees, labels=labels)
