@@ -114,8 +114,10 @@ class IssueCalls(Forge):
             try:
                 path = self._site.project_path(subject.repo) + endpoint("uploads", secret, unquote(name))
                 files.append((unquote(name), (await self._api.send("GET", path)).check(f"GET {path}").body))
-            except NotFound:
-                continue
+            except Refused as refusal:
+                # A link that anyone may have written can name a deleted upload, or nothing at all.
+                if refusal.status not in (0, 404):
+                    raise
         return files
 
     async def react(self, subject: Subject, comment_id: str, reaction: str) -> None:

@@ -12,6 +12,8 @@ from orchestrator.sdk import Finding, Refused, Throttled
 
 _LOG_SECONDS = 7 * 86400
 _FAILURES_BEFORE_PAUSE = 4
+# Malformed or too large. Resending would only count toward disabling the hook.
+_HOPELESS = ("400", "413")
 _HOLDERS = (
     ("projects", "path_with_namespace", {"min_access_level": 40, "archived": "false", "simple": "true"}),
     ("groups", "full_path", {"min_access_level": 50}),
@@ -72,6 +74,10 @@ class Recovery:
         # Five resends a minute are allowed, and running out must not pause the actor's other work.
         api = self._site.api(hook.actor, f"resending for {hook.holder}")
         for done, attempt in enumerate(missed.values()):
+            if (status := text(attempt, "response_status")) in _HOPELESS:
+                message = f"a delivery of {hook.holder} was refused ({status}), as it would be again"
+                findings.append(Finding("warning", message, "read the answer under the hook's Recent events"))
+                continue
             try:
                 answer = await api.call("POST", f"{hook.path}/events/{attempt['id']}/resend")
             except Throttled:

@@ -59,7 +59,10 @@ class GitLabForge(MergeRequestCalls):
         # GitLab gives the latest of each pipeline, and a commit may have had several.
         statuses = sorted(await self._api.all(path), key=lambda status: int(status["id"]))
         latest = {status["name"]: status for status in statuses}
-        return [Check(name, _state(status), text(status, "target_url")) for name, status in latest.items()]
+        return [
+            Check(name, _state(status), text(status, "target_url"), description=text(status, "description"))
+            for name, status in latest.items()
+        ]
 
     async def set_status(self, repo: Repo, sha: str, check: Check, description: str) -> None:
         path = self._site.project_path(repo) + endpoint("statuses", sha)

@@ -41,9 +41,8 @@ class Site(HostedConnector[GitLabSettings]):
         return f"{self.link_url}/{quote(repo.full_name)}"
 
     def project_path(self, repo: Repo) -> str:
-        """By id, since a moved project refuses writes to its old path. Another forge's id means nothing."""
-        ours = repo.id.isdecimal() and (not repo.clone_url or self.locate(repo.clone_url))
-        return endpoint("projects", repo.id if ours else repo.full_name)
+        """By id, since a moved project refuses writes to its old path."""
+        return endpoint("projects", repo.id or repo.full_name)
 
     async def read(self, reading: Callable[[Api], Awaitable[T]]) -> T | None:
         """None if no actor may see it, so that something deleted or hidden never blocks a lane."""

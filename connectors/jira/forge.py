@@ -213,8 +213,9 @@ class JiraForge(Forge):
         return stories[::-1]
 
     async def _with_properties(self, comments: list[Json]) -> list[Json]:
-        """Cloud promises a comment's properties only from another endpoint."""
-        unread = [int(comment["id"]) for comment in comments if "properties" not in comment]
+        """Cloud promises a comment's properties only from another endpoint. Only an actor's are of use."""
+        ours = [comment for comment in comments if self._site.actor_behind(part(comment, "author"))]
+        unread = [int(comment["id"]) for comment in ours if "properties" not in comment]
         full: dict[str, Json] = {}
         while unread and self._site.is_cloud:
             page = await self._api.call("POST", "/comment/list", {"ids": unread}, {"expand": "properties"})

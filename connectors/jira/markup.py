@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 
+_DEEPEST = 19
 _BACKSLASH = "&#92;"
 # Brackets and bars always count. The others open an effect only at the start of a word.
 _SPECIAL = re.compile(r"[{}\[\]|]|(?<![^\W_])[*_+^~-](?=\S)|!(?=\S)|\?(?=\?)")
@@ -34,7 +35,12 @@ _INLINE = re.compile(
 def to_wiki(markdown: str) -> str:
     from markdown_it.tree import SyntaxTreeNode
 
-    return _blocks(SyntaxTreeNode(_parser().parse(markdown)))
+    tokens = _parser().parse(markdown)
+    levels = (each.level for token in tokens for each in (token, *(token.children or ())))
+    # The parser drops blocks past its limit, and does not limit emphasis at all.
+    if max(levels, default=0) >= _DEEPEST:
+        return _code(markdown, "")
+    return _blocks(SyntaxTreeNode(tokens))
 
 
 def to_markdown(wiki: str) -> str:

@@ -140,9 +140,8 @@ class Repository(Issues):
         earlier = [x["status"] for x in self.statuses if (x["sha"], x["name"]) == (self.resolve(sha), name)]
         if state == "pending" and earlier[-1:] == ["pending"]:
             raise refuse(400, "Cannot transition status via :enqueue from :pending")
-        return self.run_pipeline(
-            self.resolve(sha), name, state, call.by, target_url=call.body.get("target_url")
-        )
+        details = {key: call.body.get(key) for key in ("target_url", "description")}
+        return self.run_pipeline(self.resolve(sha), name, state, call.by, **details)
 
     @route("GET", "/projects/{}/releases")
     def list_releases(self, call, project):

@@ -1,0 +1,130 @@
+import pytest
+
+from orchestrator.sdk import Refused, Repo
+from orchestrator.sdk.forge import Body, Check, LineComment
+from tests.contract.worlds.gitlab import connect
+from tests.support.step_context import Step
+
+ECHOES = ["/close", "Quoting:\n/close\nend", "a\r\n/CLOSE\r\n", "\r/close", "/\rclose", "```\nx\n```\n/close"]
+
+
+@pytest.mark.parametrize("text", ECHOES)
+async def test_an_echoed_quick_action_does_nothing(world, forge, issue, text):
+    step = Step.on(world.connector, subject=issue)
+    await step.perform("issue.comment", body=text)
+    for body in ("Working on it", text):
+        await step.another().perform("issue.comment", body=body, sticky="status")
+    made = await step.another().perform("issue.create", title="Echo", body=text)
+    assert [item.state for item in world.gitlab.items["issues"]] == ["opened", "opened"]
+    assert made["issueRef"] == "2"
+    assert ["close" in comment.body.lower() for comment in await forge.comments(issue)] == [True, True]
+
+    await world.comment(world.bot, issue, text)
+    assert world.item(issue).state == "closed", "the same text, unfiltered, is a command"
+
+
+@pytest.mark.parametrize(
+    ("kind", "header"), [("oauth2", "Authorization"), ("private-token", "PRIVATE-TOKEN")]
+)
+async def test_token_type(world, issue, kind, header):
+    connector = connect(world.gitlab.settings(world.proxy.url, tokenType=kind))
+    assert (await connector.forge("smithy").issue(issue)).title == "Broken"
+    await connector.close()
+    sent = world.proxy.requests[0].headers
+    assert [name for name in ("Authorization", "PRIVATE-TOKEN") if name in sent] == [header]
+
+
+async def test_a_subgroups_project_is_found_by_path_and_by_address(world, forge):
+    assert await forge.repository(Repo("acme/platform", "widgets")) == world.repo
+    assert world.proxy.requests[0].path == "/api/v4/projects/acme%2Fplatform%2Fwidgets"
+    assert world.connector.locate(world.repo.clone_url).owner == "acme/platform"
+    assert forge.pull_ref("4") == "refs/merge-requests/4/head"
+
+
+async def test_own_comments_are_known_even_if_the_username_is_set_wrong(world, issue):
+    settings = world.gitlab.settings()
+    settings["actors"]["smithy"]["username"] = "typo"
+    connector = connect(settings)
+    await connector.forge("smithy").create_comment(issue, Body("Hi"))
+    assert [comment.mine for comment in await connector.forge("smithy").comments(issue)] == [True]
+    await connector.close()
+
+
+async def test_roles_as_access(world, forge):
+    world.gitlab.roles["rita"] = 20
+    expected = {
+        "olga": "admin",
+        "alice": "write",
+        "rita": "triage",
+        "gus": "read",
+        "mallory": "read",
+        "x": "none",
+    }
+    assert {user: await forge.access(world.repo, user) for user in expected} == expected
+    world.gitlab.visibility = "private"
+    assert await forge.access(world.repo, "mallory") == "none"
+
+
+async def test_a_label_with_a_comma_is_refused(forge, issue):
+    with pytest.raises(Refused, match="comma"):
+        await forge.change_labels(issue, ["bug,Plan Approved"], [])
+
+
+async def test_a_review_that_is_sent_twice_repeats_no_line_comment(world, forge, pull):
+    lines = [LineComment("README.md", line, Body("Hm", (f"line-{line}",))) for line in (1, 2)]
+    world.proxy.answer(403, "POST", "/notes$")
+    with pytest.raises(Refused):
+        await forge.submit_review(pull, Body("Fine", ("summary",)), lines, "approved")
+    await forge.submit_review(pull, Body("Fine", ("summary",)), lines, "approved")
+    (review,) = await forge.reviews(pull)
+    assert (review.verdict, review.body, review.markers) == ("approved", "Fine", {"summary"})
+    assert [(c.line, c.review_id) for c in await forge.review_comments(pull)] == [
+        (1, review.id),
+        (2, review.id),
+    ]
+    assert world.item(pull).approvers == [world.bot]
+    submitted = [event.fields for event in await world.events() if event.name == "pr.review_submitted"]
+    assert [(fields["reviewId"], fields["reviewBody"]) for fields in submitted] == [(review.id, "Fine")]
+
+
+async def test_requesting_changes_withdraws_the_actors_approval(world, forge, pull):
+    await forge.submit_review(pull, Body("Fine"), [], "approved")
+    await forge.submit_review(pull, Body("Wait"), [], "changes_requested")
+    assert world.item(pull).approvers == []
+    assert [review.verdict for review in await forge.reviews(pull)] == ["dismissed", "changes_requested"]
+
+
+async def test_a_pasted_verdict_approves_nothing(world, forge, pull):
+    await world.forge_marker("mallory", pull, "verdict-approved")
+    assert await forge.reviews(pull) == []
+    assert [event.name for event in await world.events()] == ["pr.commented"]
+
+
+async def test_an_approval_keeps_the_commit_it_was_given_for(world, forge, pull):
+    approved = (await forge.pull(pull)).head_sha
+    await world.review("olga", pull, "approved")
+    await world.push("alice", "fix", {"later": "change"})
+    assert [(review.author, review.sha) for review in await forge.reviews(pull)] == [("olga", approved)]
+
+
+async def test_merging_by_rebase_says_that_the_project_decides(forge, pull):
+    result = await forge.merge(pull, (await forge.pull(pull)).head_sha, "rebase")
+    assert not result.merged
+    assert "fast-forward" in result.reason
+
+
+async def test_checks(world, forge):
+    sha = world.gitlab.resolve("main")
+    world.gitlab.run_pipeline(sha, "flaky", "failed", allow_failure=True)
+    world.gitlab.run_pipeline(sha, "gate", "manual")
+    world.gitlab.run_pipeline(sha, "stopped", "canceled")
+    for _ in range(2):
+        await forge.set_status(world.repo, sha, Check("ours", "pending"), "")
+    states = {check.name: check.state for check in await forge.checks(world.repo, sha)}
+    assert states == {"flaky": "passed", "gate": "pending", "stopped": "failed", "ours": "pending"}
+
+
+async def test_links_to_no_upload_are_passed_over(world, forge, issue):
+    await world.comment("mallory", issue, f"[a](/uploads/{'0' * 32}/gone) [b](/uploads/{'0' * 32}/..%2F..)")
+    await world.attach("alice", issue, "log one.txt", b"text")
+    assert await forge.attachments(issue) == [("log one.txt", b"text")]
