@@ -11,6 +11,7 @@ from connectors.gitlab.site import Site
 from orchestrator.sdk import Finding, Refused, Throttled
 
 _LOG_SECONDS = 7 * 86400
+_CLOCK_SKEW_SECONDS = 120
 _FAILURES_BEFORE_PAUSE = 4
 # Malformed or too large. Resending would only count toward disabling the hook.
 _HOPELESS = ("400", "413")
@@ -96,7 +97,7 @@ class Recovery:
         """Oldest first. The status filter misses attempts that made no connection, so all are read."""
         attempts = []
         async for attempt in self._site.api(hook.actor).each(f"{hook.path}/events", {"per_page": 20}):
-            if 0 < moment(attempt, "created_at") < since:
+            if 0 < moment(attempt, "created_at") < since - _CLOCK_SKEW_SECONDS:
                 break
             attempts.append(
                 {name: attempt.get(name) for name in ("id", "request_headers", "response_status")}

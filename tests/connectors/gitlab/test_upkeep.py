@@ -44,7 +44,8 @@ def problems(findings):
 
 async def test_failed_deliveries_are_resent_once_and_in_order(world, receiver):
     await miss(world, receiver, ["long ago"])
-    since = world.gitlab.now()
+    receiver.hook["log"][0]["created_at"] = "2020-01-01T00:00:00Z"
+    since = world.gitlab.now() + 60  # GitLab's clock is a minute behind.
     await miss(world, receiver, "abc")
     for _ in range(2):
         assert await world.connector.recover(since) == []
@@ -61,7 +62,7 @@ async def test_resending_goes_on_after_its_own_rate_limit(world, receiver):
 
     world.gitlab.resends_left = 5
     world.connector.api("smithy", f"resending for {world.repo.full_name}").channel.paused_until = 0
-    await world.connector.recover(world.gitlab.now())
+    await world.connector.recover(world.gitlab.now() + 600)
     assert receiver.titles == list("abcdefg")
 
 
