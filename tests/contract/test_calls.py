@@ -249,7 +249,7 @@ async def test_checks_and_releases(world, forge):
     for _ in range(2):
         await forge.set_status(world.repo, sha, gate, "Waiting")
     checks = await forge.checks(world.repo, sha)
-    assert gate in checks
+    assert [check.description for check in checks if check == gate] == ["Waiting"]
     assert sorted((check.name, check.state) for check in checks) == sorted(
         [("gate", "pending"), (names[0], "passed"), *((name, "failed") for name in names[1:])]
     )

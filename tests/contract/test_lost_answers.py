@@ -27,7 +27,8 @@ async def despite_lost_answers(world, step, uses, meanwhile=None, **inputs):
         fault.drop = write not in sent
         sent.add(write)
 
-    fault = world.proxy.hook(WRITES, times=math.inf, after=lose_if_new)
+    # Jira's list of comments by id is a POST that only reads.
+    fault = world.proxy.hook(WRITES, "(?<!/comment/list)$", times=math.inf, after=lose_if_new)
     try:
         for attempt in range(12):
             try:
