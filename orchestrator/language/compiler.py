@@ -18,7 +18,7 @@ from orchestrator.language.model import Concurrency, Problem, Step, Toolbox, Val
 from orchestrator.language.reader import Reader
 from orchestrator.language.references import STEP_NAMES, Outputs, Sight
 from orchestrator.language.shelf import ENDINGS, Bundle, Shelf
-from orchestrator.language.steps import Body, StepCompiler
+from orchestrator.language.steps import CONTROL, Body, StepCompiler
 from orchestrator.language.triggers import compile_triggers
 from orchestrator.language.variables import Variables
 from orchestrator.language.yaml_reader import nearest, read_yaml
@@ -81,10 +81,10 @@ def compile_workflow(
     base.part(syntax.Defaults, ("defaults",))
     retry = variables.retry(base, ("defaults", "retry"))
     timeout = variables.timeout(base, ("defaults", "timeout"))
-    configured = base.get(("onFailure",)) is None and bool(toolbox.on_failure)
-    if configured:
+    operators: frozenset[str] = frozenset()
+    if base.get(("onFailure",)) is None and toolbox.on_failure:
         bundle.uses_configured_failure_steps = True
-        on_failure = _configured_steps(build)
+        on_failure, operators = _configured_steps(build)
     unmet = _unmet_needs(own, base, used, variables, toolbox)
     if has_errors(problems) or unmet:
         return Compiled(problems + unmet, unmet=unmet)
@@ -123,7 +123,7 @@ def compile_workflow(
         on_failure=on_failure or None,
         default_retry=retry,
         default_timeout=timeout,
-        permits=(lambda name: permits(name) and allowed(name)) if permits else allowed,
+        permits=lambda name: name in operators or (allowed(name) and (permits is None or permits(name))),
         actions_used=actions_used,
         event_fields=frozenset(build.references.event_fields),
         prompt=build.prompts.render,
@@ -154,7 +154,10 @@ def read_head(reader: Reader) -> syntax.Metadata:
 def check_shared_action(definition: Definition, shelf: Shelf, toolbox: Toolbox) -> list[Problem]:
     """What is wrong with it whoever calls it."""
     build = Build(toolbox, shelf, Bundle([definition], toolbox), Variables(None), [])
-    StepCompiler(build).named(Reader(definition, build.problems), (), definition.name)
+    reader, name = Reader(definition, build.problems), definition.name
+    if name in toolbox.actions or name in CONTROL:
+        reader.error(("metadata", "name"), f"`{name}` is built in; choose another name")
+    StepCompiler(build).named(reader, (), name)
     return build.problems
 
 
@@ -165,13 +168,13 @@ def check_configured_steps(shelf: Shelf, toolbox: Toolbox) -> list[Problem]:
     return build.problems + [_lacking(use, use.reader) for use in _unperformable(build.uses, toolbox)]
 
 
-def _configured_steps(build: Build) -> tuple[Step, ...]:
-    """They are the operator's, so the workflow's permissions and named actions do not apply to them."""
+def _configured_steps(build: Build) -> tuple[tuple[Step, ...], frozenset[str]]:
+    """The steps and the actions that they use. They are the operator's, so `permissions` does not apply."""
     shelf, problems = replace(build.shelf, shared_actions=dict), list[Problem]()
     own = Build(build.toolbox, shelf, build.bundle, build.variables, problems, references=build.references)
     steps = _failure_steps(own)
     build.problems += [problem for problem in problems if problem.severity == "error"]
-    return steps
+    return steps, frozenset(use.action.name for use in own.uses)
 
 
 def _failure_steps(build: Build) -> tuple[Step, ...]:

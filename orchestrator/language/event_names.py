@@ -72,8 +72,8 @@ def fields_of(events: Iterable[str]) -> frozenset[str] | None:
     """The fields that any of these events has, or None if one may have any."""
     fields = set(COMMON_FIELDS)
     for event in events:
-        declared = declared_fields(event)
-        if event.startswith("signal:child-") or not (declared or event == AFTER):
+        declared = {"state": ""} if event == AFTER else declared_fields(event)
+        if event.startswith("signal:child-") or not declared:
             return None
         fields.update(declared)
     return frozenset(fields)

@@ -56,7 +56,7 @@ def suit(spec: InputSpec, value: Any) -> Any:
     return typed
 
 
-@dataclass(frozen=True)
+@dataclass
 class Inputs:
     specs: Mapping[str, InputSpec]
 

@@ -15,6 +15,7 @@ from orchestrator.language.expressions import (
     compile_arguments,
     compile_condition,
     compile_value,
+    template,
 )
 from orchestrator.language.model import Place, Problem
 from orchestrator.sdk import Model
@@ -26,7 +27,7 @@ T = TypeVar("T")
 
 
 def is_template(value: Any) -> bool:
-    return isinstance(value, str) and ("{{" in value or "{%" in value)
+    return isinstance(value, str) and template.is_template(value)
 
 
 def has_template(value: Any) -> bool:

@@ -17,7 +17,7 @@ from orchestrator.language.references import STEP_NAMES, Outputs, Read, Sight
 from orchestrator.language.yaml_reader import nearest
 from orchestrator.sdk import Action
 
-_CONTROL = ("foreach", "parallel")
+CONTROL = ("foreach", "parallel")
 _DEEPEST = 40
 _LOOP_OUTPUTS = Outputs("foreach", ("count", "results"), frozenset({"count", "results"}))
 _FIELDS = {field.alias for field in syntax.Step.model_fields.values()}
@@ -75,19 +75,19 @@ class StepCompiler:
         """Adds the steps' ids to `sight`. Lists that run as one share `ranks`."""
         ranks = Counter() if ranks is None else ranks
         written = self._read(body, path, ranks)
-        for step in written:
-            if step.node.needs:
+        for one in written:
+            if one.node.needs:
                 message = "`needs` works only on the steps of a `parallel`; these already run in order"
-                body.reader.error((*step.path, "needs"), message, key=True)
-            if step.node.id:
-                sight.hidden[step.node.id] = "that step has not ended yet, so read it in a later one"
+                body.reader.error((*one.path, "needs"), message, key=True)
+            if one.node.id:
+                sight.hidden[one.node.id] = "that step has not ended yet, so read it in a later one"
         return tuple(step for one in written if (step := self._step(body, one, sight, ranks)))
 
     def check_local_actions(self) -> None:
         """Also those that no step uses."""
         for name in self._local:
             assert self._workflow
-            if name in _CONTROL:
+            if name in CONTROL:
                 self._workflow.error(
                     ("actions", name), f"`{name}` is built in; choose another name", key=True
                 )
@@ -158,10 +158,10 @@ class StepCompiler:
         arguments = reader.arguments((*path, "with"), lambda name: _is_optional(target, name), model)
         build.references.check_condition(reader, condition, inside)
         build.references.check(reader, arguments, inside)
-        if node.steps and node.uses not in _CONTROL and target:
+        if node.steps and node.uses not in CONTROL and target:
             message = f"`{node.uses}` takes no `steps`; only `foreach` and `parallel` do"
             reader.error((*path, "steps"), message, key=True)
-        elif node.uses in _CONTROL and not node.steps:
+        elif node.uses in CONTROL and not node.steps:
             reader.error((*path, "uses"), f"`{node.uses}` has nothing to run; add `steps` beside `uses`")
         steps: tuple[Step, ...] = ()
         outputs = Outputs(node.uses, None)
@@ -209,7 +209,7 @@ class StepCompiler:
         """An Action, a named one, `foreach`, `parallel`, or None if there is none to be had."""
         reader, at, actions = body.reader, (*path, "uses"), self.build.toolbox.actions
         local = self._local if reader is self._workflow else []
-        if not uses or uses in _CONTROL:
+        if not uses or uses in CONTROL:
             return uses or None
         if uses in local:
             home = reader
@@ -223,7 +223,7 @@ class StepCompiler:
             self.build.bundle.shared_actions[uses] = definition
             home, where = Reader(definition, self.build.problems), ()
         else:
-            known = [*local, *actions, *_CONTROL, *self.build.shelf.shared_actions()]
+            known = [*local, *actions, *CONTROL, *self.build.shelf.shared_actions()]
             hint = nearest(uses, known) or "; `treadle actions` lists them all"
             reader.error(at, f"unknown action `{uses}`{hint}")
             return None

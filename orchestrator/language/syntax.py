@@ -108,7 +108,7 @@ class Foreach(Model):
     """Another name for `item`, which inner loops do not hide."""
     max_parallel: int = Field(1, ge=1)
     """How many iterations may run at once."""
-    max_items: int = Field(MOST_LOOP_ITEMS, ge=0, le=MOST_LOOP_ITEMS)
+    max_items: int = Field(MOST_LOOP_ITEMS, ge=1, le=MOST_LOOP_ITEMS)
     """The most items that the loop takes."""
 
 

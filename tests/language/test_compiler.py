@@ -135,7 +135,7 @@ def test_names_are_in_sight_where_the_engine_provides_them():
         actions:
           tell:
             steps:
-              - {uses: issue.comment, id: own, with: {body: "{{ steps.first.title }} {{ job }} {{ inputs.x }}"}}
+              - {uses: issue.comment, id: own, with: {body: "{{ [steps.first, job, inputs.x] }}"}}
               - {uses: issue.comment, with: {body: "{{ steps.absent.title | default('') }}"}}
         on:
           issue.opened:
@@ -253,6 +253,9 @@ NOTICE = [{"uses": "http.request", "with": {"endpoint": "{{ error.message }} ðŸ”
 def test_the_configured_failure_steps_stand_in_for_a_workflows_own():
     built = compiled("on: {start: {}}\npermissions: {allow: []}", on_failure=NOTICE)
     assert built.on_failure[0].arguments.render({"error": {"message": "no"}})[0] == {"endpoint": "no ðŸ”¥"}
+    assert (built.permits("http.request"), built.permits("issue.read")) == (True, False)
+    own_use = "on: {start: {steps: {uses: http.request, with: {endpoint: a}}}}\npermissions: {allow: []}"
+    assert "does not allow" in problems(load(own_use, on_failure=NOTICE))[0]
     assert compiled("on: {start: {}}\nonFailure: []", on_failure=NOTICE).on_failure is None
 
 

@@ -270,6 +270,11 @@ def test_a_broken_shared_action_is_reported_even_if_nothing_uses_it():
     assert problems(library) == ["a.yml:4:15: error: unknown action `issue.raed`; did you mean `issue.read`?"]
 
 
+def test_a_shared_action_cannot_take_a_built_in_name():
+    library = load_texts({"a.yml": workflow("steps: []", "exec", kind="Action")}, TOOLBOX)
+    assert "`exec` is built in" in problems(library)[0]
+
+
 def test_a_lone_file_may_refer_to_its_neighbours_without_loading_them(tmp_path):
     write(tmp_path, WHOLE | {"ask.yml": WHOLE["lib/ask.yml"], "broken.yml": "["})
     library = load_library([Source(tmp_path / "m.yml")], TOOLBOX)

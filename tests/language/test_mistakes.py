@@ -191,7 +191,8 @@ ERRORS = {
     ),
     "eager watch": (
         top(
-            "triggers:\n- watch: {uses: issue.list, items: '{{ items }}', key: '{{ item }}', every: 5s} # here"
+            "triggers:\n- watch: {uses: issue.list, items: '{{ items }}', key: '{{ item }}',\n"
+            "    every: 5s} # here"
         ),
         "write 1m or longer",
     ),
@@ -221,7 +222,8 @@ WARNINGS = {
     "hidden rule": (
         states(
             OPENED,
-            rule="{event: issue.opened, action: ignore}\n  - {event: issue.opened, action: create, key: k} # here",
+            rule="{event: issue.opened, action: ignore}\n"
+            "  - {event: issue.opened, action: create, key: k} # here",
         ),
         "the rule on line 5 takes",
     ),
