@@ -27,6 +27,11 @@ def check_literals(reader: Reader, step: Path, uses: str, model: type[Model]) ->
         model.model_validate(values, by_name=False)
     except ValidationError as error:
         faults = error.errors()
+    except Exception as error:
+        # A plug-in's validator may not expect a template, and must not stop other files from loading.
+        if not has_template(values):
+            reader.error(path, f"`{uses}` cannot read these inputs ({error!r:.200}); check their types")
+        return
     else:
         return
     names = [field.alias or name for name, field in model.model_fields.items()]
@@ -83,7 +88,7 @@ def _explain(uses: str, name: str, fault: Any) -> str:
         return f"{subject}: {fault['ctx']['error']}"
     if value is None:
         return f"{subject} is empty; give it a value, in quotes if it starts with #"
-    advice = "; put it in quotes" if kind == "string_type" and not isinstance(value, list) else ""
+    advice = "; put it in quotes" if kind == "string_type" and isinstance(value, bool) else ""
     if kind == "literal_error":
         advice = nearest(str(value), fault["ctx"]["expected"].split("'")[1::2])
     wanted = fault["msg"].removeprefix("Input ").partition(", unable")[0].replace("a valid ", "a ")
@@ -99,7 +104,8 @@ def check_declared(reader: Reader, step: Path, uses: str, inputs: Inputs) -> Non
             reader.error((*step, "with", name), f"`{uses}`: {inputs.unknown(name)}", key=True)
         elif value not in (None, "") and not is_template(value):
             try:
-                suit(inputs.specs[name], value)
+                spec = inputs.specs[name]
+                suit(spec, reader.spelt((*step, "with", name)) if spec.type == "string" else value)
             except ValueError as error:
                 reader.error((*step, "with", name), f"`{name}` of `{uses}` {error}")
     for name, spec in inputs.specs.items():
@@ -111,10 +117,10 @@ def only_reads(use: Use) -> bool:
     action = use.action
     if isinstance(action.effect, Effect):
         return action.effect is Effect.READ
-    with suppress(ValidationError):
-        return action.effect_of(action.inputs.model_validate(use.values)) is Effect.READ
-    with suppress(AttributeError, TypeError):
-        return action.effect_of(action.inputs.model_construct(**use.values)) is Effect.READ
+    for make in (action.inputs.model_validate, lambda values: action.inputs.model_construct(**values)):
+        # Values that hold templates may fail validation, and then are put to the action as they are.
+        with suppress(Exception):
+            return action.effect_of(make(use.values)) is Effect.READ
     return False
 
 

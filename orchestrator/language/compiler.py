@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import ChainMap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -200,7 +201,7 @@ def _permissions(reader: Reader, toolbox: Toolbox) -> Callable[[str], bool]:
 
 
 def _outputs(reader: Reader, build: Build, flow: Flow, inputs: tuple[str, ...]) -> Value | None:
-    steps: dict[str, Outputs] = {}
+    steps: ChainMap[str, Outputs] = ChainMap()
     for one in flow.transitions:
         for id, outputs in one.outputs.items():
             steps[id] = outputs if steps.get(id, outputs) == outputs else Outputs(outputs.uses, None)

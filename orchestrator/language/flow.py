@@ -1,5 +1,6 @@
 """Compiling `routing` and `state`, and lowering the short form and Markdown to them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -25,7 +26,7 @@ class WrittenTransition:
     path: Path
     event_path: Path
     uses: tuple[Use, ...]
-    outputs: dict[str, Outputs]
+    outputs: Mapping[str, Outputs]
 
 
 @dataclass

@@ -95,14 +95,15 @@ def read_inputs(reader: Reader, path: Path) -> Inputs:
             continue
         node = reader.part(syntax.Input, at)
         enum, default = [], None
+        read = reader.spelt if node.type == "string" else reader.get
         for entry in reader.entries((*at, "enum")):
             try:
-                enum.append(convert(node.type, reader.get(entry)))
+                enum.append(convert(node.type, read(entry)))
             except ValueError as error:
                 reader.error(entry, f"each choice of `{name}` {error}; change it, or the input's `type`")
         try:
             if node.default is not None:
-                default = suit(InputSpec(node.type, enum=tuple(enum)), node.default)
+                default = suit(InputSpec(node.type, enum=tuple(enum)), read((*at, "default")))
         except ValueError as error:
             reader.error((*at, "default"), f"the default of `{name}` {error}; change it, or the declaration")
         specs[name] = InputSpec(node.type, node.required, default, tuple(enum), node.description)

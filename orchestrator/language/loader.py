@@ -20,9 +20,9 @@ from orchestrator.language.compiler import (
 from orchestrator.language.definitions import Definition, read_definition
 from orchestrator.language.files import Tree, shipped_texts
 from orchestrator.language.model import Library, Problem, Skipped, Source, Toolbox, Workflow
-from orchestrator.language.reader import Reader
+from orchestrator.language.reader import Reader, TooManyProblems
 from orchestrator.language.shelf import Shelf, unpack
-from orchestrator.language.yaml_reader import nearest
+from orchestrator.language.yaml_reader import YamlError, nearest
 
 Permits = Callable[[str], bool]
 
@@ -51,7 +51,10 @@ def restore(bundle: str, toolbox: Toolbox) -> Workflow:
     problems = [problem for definition in chain for problem in definition.problems]
     if not problems:
         permits = None if permitted is None else frozenset(permitted).__contains__
-        compiled = compile_workflow(chain, shelf, toolbox, permits)
+        try:
+            compiled = compile_workflow(chain, shelf, toolbox, permits)
+        except TooManyProblems as stop:
+            compiled = Compiled(stop.problems)
         if compiled.workflow:
             return compiled.workflow
         problems = compiled.problems
@@ -74,7 +77,10 @@ def fingerprint(sources: Sequence[Source]) -> Hashable:
 
 def check_steps(data: Any, toolbox: Toolbox) -> list[str]:
     """The errors in the configuration's `onFailure` steps."""
-    problems = check_configured_steps(Shelf(dict, shipped_texts()), replace(toolbox, on_failure=data))
+    try:
+        problems = check_configured_steps(Shelf(dict, shipped_texts()), replace(toolbox, on_failure=data))
+    except (TooManyProblems, YamlError) as stop:
+        problems = stop.problems
     return [problem.message for problem in _in_order(problems) if problem.severity == "error"]
 
 
@@ -180,6 +186,12 @@ class _Loading:
         return {base.name for base in self._chain(definition)} - {definition.name}
 
     def _compile(self, definition: Definition) -> Compiled:
+        try:
+            return self._check_and_compile(definition)
+        except TooManyProblems as stop:
+            return Compiled(stop.problems)
+
+    def _check_and_compile(self, definition: Definition) -> Compiled:
         if not definition.document:
             return Compiled(definition.problems)
         if definition.kind == "Action":

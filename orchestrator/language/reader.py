@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, Literal, TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, RootModel, ValidationError
 
 from orchestrator.language.definitions import Definition
 from orchestrator.language.expressions import (
@@ -25,6 +26,8 @@ Severity = Literal["error", "warning"]
 M = TypeVar("M", bound=Model)
 T = TypeVar("T")
 
+_MOST_PROBLEMS = 200
+
 
 def is_template(value: Any) -> bool:
     return isinstance(value, str) and template.is_template(value)
@@ -44,20 +47,33 @@ def describe(value: Any) -> str:
     return f"`{str(value).lower() if isinstance(value, bool) else str(value)[:60]}`"
 
 
+class TooManyProblems(Exception):
+    """Ends the reading of a file that is wrong throughout, since each hint takes a search."""
+
+    def __init__(self, problems: list[Problem]) -> None:
+        message = f"stopped here after {_MOST_PROBLEMS} problems; fix those and try again"
+        self.problems = [*problems, replace(problems[-1], message=message)]
+
+
 class Reader:
     def __init__(self, definition: Definition, problems: list[Problem]) -> None:
         assert definition.document
         self.definition, self.document, self.problems = definition, definition.document, problems
 
     def error(self, path: Path, message: str, key: bool = False) -> None:
-        self.problems.append(self.document.problem(path, message, key=key))
+        self._add(self.document.problem(path, message, key=key))
 
     def warn(self, path: Path, message: str, key: bool = False) -> None:
         self.problems.append(self.document.problem(path, message, key=key, severity="warning"))
 
     def report_at(self, place: Place, message: str, severity: Severity = "error") -> None:
         at = Place(place.file, place.line, place.column)
-        self.problems.append(Problem(at, message, severity, self.document.source_line(at.line)))
+        self._add(Problem(at, message, severity, self.document.source_line(at.line)))
+
+    def _add(self, problem: Problem) -> None:
+        self.problems.append(problem)
+        if problem.severity == "error" and len(self.problems) >= _MOST_PROBLEMS:
+            raise TooManyProblems(self.problems)
 
     def place(self, path: Path) -> Place:
         at = self.document.place(*path)
@@ -74,6 +90,10 @@ class Reader:
             else:
                 return None
         return data
+
+    def spelt(self, path: Path) -> Any:
+        """Like `get` for a value or a list of them, with numbers such as `1.10` and `007` as text."""
+        return self.document.data_for(RootModel[str | list[str]], path)
 
     def entries(self, path: Path) -> list[Path]:
         """The members of a list, for which one value may be written bare."""
@@ -142,10 +162,14 @@ class Reader:
         return condition
 
     def arguments(
-        self, path: Path, optional: Callable[[str], bool], model: type[Model] | None
+        self, path: Path, optional: Callable[[str], bool], model: type[BaseModel] | None
     ) -> CompiledArguments | None:
         """`model` tells where a number such as `1.10` is meant as text."""
-        data = self.document.data_for(model, path) if model else self.get(path)
+        try:
+            data = self.document.data_for(model, path) if model else self.get(path)
+        except Exception:
+            # One of the action's own validators could not say. Digits are accepted for a number too.
+            data = self.document.data_for(RootModel[dict[str, str | list[str] | dict[str, str]]], path)
         values = data if isinstance(data, dict) else {}
         return self.attempt(lambda: compile_arguments(values, self._places(path), optional))
 

@@ -1,6 +1,7 @@
 """What a template can see where it is written, and the check of each name that it reads."""
 
 import re
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -50,14 +51,21 @@ class Sight:
     batched: bool = False
     inputs: tuple[str, ...] | None = None
     """None if they are not known here."""
-    steps: dict[str, Outputs] = field(default_factory=dict)
-    hidden: dict[str, str] = field(default_factory=dict)
+    steps: ChainMap[str, Outputs] = field(default_factory=ChainMap)
+    hidden: ChainMap[str, str] = field(default_factory=ChainMap)
     """Ids that are written nearby but cannot be read here, each with the reason."""
     for_caller: dict[Any, Read] | None = None
     """Inside a named action: the reads that only its callers can answer."""
 
     def inner(self, *names: str) -> "Sight":
-        return replace(self, names=self.names.union(names), steps=dict(self.steps), hidden=dict(self.hidden))
+        return replace(
+            self, names=self.names.union(names), steps=self.steps.new_child(), hidden=self.hidden.new_child()
+        )
+
+    @property
+    def own_steps(self) -> Mapping[str, Outputs]:
+        """Those added since `inner` made this sight."""
+        return self.steps.maps[0]
 
 
 class References:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Any, get_origin
 
+from pydantic import BaseModel, RootModel
+
 from orchestrator.language import syntax
 from orchestrator.language.action_checks import check_declared, check_literals, check_use, written_inputs
 from orchestrator.language.build import Build, Use
@@ -154,8 +156,7 @@ class StepCompiler:
         if condition and condition.reads_outcome:
             inside = replace(sight, names=sight.names | {"error"})
         target = self._target(body, path, node.uses)
-        model = target.inputs if isinstance(target, Action) else None
-        arguments = reader.arguments((*path, "with"), lambda name: _is_optional(target, name), model)
+        arguments = reader.arguments((*path, "with"), lambda name: _is_optional(target, name), _model(target))
         build.references.check_condition(reader, condition, inside)
         build.references.check(reader, arguments, inside)
         if node.steps and node.uses not in CONTROL and target:
@@ -269,7 +270,7 @@ class StepCompiler:
             reader.error((*path, "with", "as"), f"`{alias}` already means something; choose another word")
         inside = sight.inner("item", "index", alias)
         steps = self.compile(body, (*path, "steps"), inside)
-        for id in inside.steps.keys() - sight.steps.keys():
+        for id in inside.own_steps:
             loop = written.node.id or "<the loop's id>"
             sight.hidden[id] = f"it is inside a loop, so read `steps.{loop}.results[0].{id}`"
         return steps
@@ -281,14 +282,15 @@ class StepCompiler:
         needs = _needs(body.reader, branches, ids)
         sights: dict[int, Sight] = {}
         steps: dict[int, Step | None] = {}
+        around = sight.inner()
+        around.hidden.update({id: f"it runs alongside this step, so add `needs: [{id}]`" for id in ids})
         for number in TopologicalSorter(needs).static_order():
-            inside = sights[number] = sight.inner()
-            inside.hidden |= {id: f"it runs alongside this step, so add `needs: [{id}]`" for id in ids}
+            inside = sights[number] = around.inner()
             for needed in needs[number]:
-                inside.steps |= sights[needed].steps
+                inside.steps.update(sights[needed].own_steps)
             steps[number] = self._step(body, branches[number], inside, ranks)
         for inside in sights.values():
-            sight.steps |= inside.steps
+            sight.steps.update(inside.own_steps)
         return tuple(step for number in sorted(steps) if (step := steps[number]))
 
 
@@ -320,6 +322,13 @@ def _needs(reader: Reader, branches: list[_Written], ids: dict[str, int]) -> dic
         reader.error((*branches[max(cycle)].path, "needs"), message)
         return {number: [needed for needed in of if needed < number] for number, of in needs.items()}
     return needs
+
+
+def _model(target: Any) -> type[BaseModel] | None:
+    if isinstance(target, _Named) and target.inputs:
+        # Declared inputs take digits for a number, so text suits them all.
+        return RootModel[dict[str, str]]
+    return target.inputs if isinstance(target, Action) else None
 
 
 def _is_optional(target: Any, name: str) -> bool:

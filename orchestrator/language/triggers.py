@@ -1,5 +1,6 @@
 """Compiling `triggers`: schedules and watches."""
 
+from collections import ChainMap
 from datetime import UTC, datetime
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
@@ -80,7 +81,7 @@ def _watch(reader: Reader, steps: StepCompiler, path: Path, inputs: dict[str, An
     )
     build.references.check(reader, arguments, Sight(frozenset({"vars"})))
     if outputs.names is not None:
-        polled = {"watch": outputs}
+        polled = ChainMap({"watch": outputs})
         build.references.check(
             reader, items, Sight(frozenset({"vars", "steps", *outputs.names}), steps=polled)
         )

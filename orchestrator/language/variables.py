@@ -4,8 +4,6 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from pydantic import RootModel
-
 from orchestrator.language import syntax
 from orchestrator.language.inputs import convert
 from orchestrator.language.model import RenderError, Retry, Toolbox
@@ -152,8 +150,7 @@ def _as_written(reader: Reader, name: str, base: Any) -> Any:
     """Where text may be meant, `1.10` and `007` are kept as typed."""
     path = ("vars", name)
     if isinstance(base, str | list) and not any(isinstance(item, int | float) for item in base):
-        text: Any = RootModel[list[str]] if isinstance(reader.get(path), list) else RootModel[str]
-        return reader.document.data_for(text, path)
+        return reader.spelt(path)
     return reader.get(path)
 
 

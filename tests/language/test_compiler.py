@@ -1,8 +1,11 @@
+from typing import Annotated
+
 import pytest
+from pydantic import BeforeValidator
 
 from orchestrator.language.loader import check_steps, load_texts
 from orchestrator.language.model import AFTER, BadInputs, RenderError, Retry, Schedule
-from tests.support.language import EVERYTHING, TOOLBOX, compiled, load, problems, workflow
+from tests.support.language import EVERYTHING, TEXT, TOOLBOX, compiled, declare, load, problems, workflow
 
 
 def steps_of(steps, rest="", files=None):
@@ -173,6 +176,15 @@ def test_lenient_spellings_and_templates_pass_the_type_check():
     assert steps[0].arguments.render({})[0]["body"] == "1.10"
 
 
+def test_an_actions_own_validator_cannot_crash_the_load():
+    count = Annotated[int, BeforeValidator(lambda value: value + 0)]
+    actions = {"odd": declare("odd", {"count": count, "tag": TEXT})}
+    body = "on: {start: {steps: {uses: odd, with: {count: %s, tag: 007}}}}"
+    (step,) = compiled(body % "'{{ run.id }}'", actions=actions).transitions[0].steps
+    assert step.arguments.render({"run": {"id": 1}})[0] == {"count": 1, "tag": "007"}
+    assert "`odd` cannot read these inputs (TypeError" in problems(load(body % "many", actions=actions))[0]
+
+
 def test_only_an_optional_input_is_left_out_when_its_name_is_missing():
     (step,) = steps_of("{uses: issue.comment, with: {body: '{{ vars.a }}', sticky: '{{ vars.b }}'}}")
     assert step.arguments.render({"vars": {"a": "hi"}})[0] == {"body": "hi"}
@@ -204,6 +216,13 @@ def test_inputs_are_typed_from_text_and_given_defaults():
         "extra": {"a": 1},
     }
     assert check({"name": "007"}) == dict.fromkeys(given) | {"name": "007", "count": 2}
+
+
+def test_a_version_given_to_a_text_input_keeps_its_last_zero():
+    action = "actions: {a: {inputs: {v: {enum: [3.10, 3.20], default: 3.20}}, steps: []}}"
+    (step,) = steps_of("{uses: a, with: {v: 3.10}}", action)
+    check = step.target.inputs.check
+    assert (check(step.arguments.render({})[0]), check({})) == ({"v": "3.10"}, {"v": "3.20"})
 
 
 def test_bad_inputs_are_all_named():

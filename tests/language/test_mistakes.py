@@ -343,6 +343,12 @@ def test_a_file_that_is_no_workflow_says_what_one_looks_like(text, advice):
     assert advice in problem
 
 
+def test_a_file_that_is_wrong_throughout_stops_at_a_limit():
+    found = problems(load(steps(*(f"- uses: zzz{number}" for number in range(500)))))
+    assert len(found) == 201
+    assert "stopped here after 200 problems" in found[-1]
+
+
 def test_a_value_of_any_shape_in_any_place_gives_problems_and_no_crash():
     def variants(data):
         yield from (None, "x", 1.5, [["x"], None], {"x": {"y": []}})
