@@ -117,10 +117,11 @@ def only_reads(use: Use) -> bool:
     action = use.action
     if isinstance(action.effect, Effect):
         return action.effect is Effect.READ
-    for make in (action.inputs.model_validate, lambda values: action.inputs.model_construct(**values)):
-        # Values that hold templates may fail validation, and then are put to the action as they are.
-        with suppress(Exception):
-            return action.effect_of(make(use.values)) is Effect.READ
+    # Values that hold templates may fail validation, and then are put to the action as they are.
+    with suppress(Exception):
+        return action.effect_of(action.inputs.model_validate(use.values)) is Effect.READ
+    with suppress(Exception):
+        return action.effect_of(action.inputs.model_construct(**use.values)) is Effect.READ
     return False
 
 
