@@ -95,6 +95,8 @@ class StorageSettings(Section):
     """How long finished runs and their events are kept."""
     takeover_after: Duration = Field(default=20, gt=0)
     """With PostgreSQL, how long a node may be silent before another takes over its runs."""
+    settling_time: Duration | None = None
+    """How long a write whose answer never came is looked for before it is sent again. Defaults to 15s."""
 
     @property
     def location(self) -> str:

@@ -86,6 +86,8 @@ class LocalScheduler:
         self._drain = None
         for _, alarm in self._alarms.values():
             alarm.cancel()
+        self._alarms.clear()
+        self._queued_runs.clear()
         if self._workers and grace:
             await asyncio.wait(self._workers.values(), timeout=grace)
         for worker in self._workers.values():

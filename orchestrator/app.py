@@ -1,0 +1,158 @@
+"""The one place where the parts are put together."""
+
+import asyncio
+import time
+from collections.abc import Callable, Coroutine, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from orchestrator.actions.endpoints import Endpoints
+from orchestrator.actions.knowledge import Knowledge
+from orchestrator.agents.service import Agents
+from orchestrator.config import Config, ConfigError
+from orchestrator.engine.core import Engine
+from orchestrator.engine.intake import enqueue
+from orchestrator.engine.settings import EngineSettings, Person, Probe
+from orchestrator.engine.upkeep import keep_loaded, keep_recovering, load_definitions
+from orchestrator.language.loader import check_steps
+from orchestrator.language.model import Library, Place, Problem, Toolbox
+from orchestrator.plugins import toolbox_for, workflow_sources
+from orchestrator.sdk import Connector, ConnectorHost, Delivery, Deployment
+from orchestrator.store.base import Store
+from orchestrator.store.sqlite import SqliteStore
+from orchestrator.workspaces.ledger import RunLedger
+from orchestrator.workspaces.service import Workspaces
+
+
+async def open_store(config: Config, clock: Callable[[], float] = time.time) -> Store:
+    """Migrated and ready, or CannotOpen."""
+    return SqliteStore(Path(config.database), clock)
+
+
+def build_connectors(config: Config, store: Store, persistent: bool = True) -> dict[str, Connector[Any]]:
+    async def deliver(source: str, delivery: Delivery) -> str:
+        return await store.transact(lambda tx: enqueue(tx, source, delivery))
+
+    return {
+        name: configured.cls(
+            name,
+            configured.settings,
+            ConnectorHost(
+                partial(deliver, name),
+                config.data_folder / "connectors" / name if persistent else None,
+                store.clock,
+                config.masker,
+            ),
+        )
+        for name, configured in config.connectors.items()
+    }
+
+
+class App:
+    """An engine and all that it acts through. The store and the connectors outlive it."""
+
+    def __init__(
+        self,
+        config: Config,
+        store: Store,
+        connectors: Mapping[str, Connector[Any]],
+        *,
+        url: str = "",
+        toolbox: Toolbox | None = None,
+        probe: Probe | None = None,
+    ) -> None:
+        """`url` is where the server listens, for links when the configuration has no `publicUrl`."""
+        self.config = config
+        self.store = store
+        self.connectors = connectors
+        self.toolbox = toolbox or toolbox_for(config)
+        self.url = config.dashboard.public_url or url
+        self._check_on_failure()
+        self._chores: list[asyncio.Task[None]] = []
+        services: dict[type, Any] = {}
+        self.engine = Engine(store, replace(self._settings(), services=services, probe=probe or Probe()))
+        ledger, limits = self.engine.ledger, config.limits
+        private = [path for path in (config.file, config.database) if isinstance(path, Path)]
+        self.workspaces = Workspaces(
+            config.runtime, config.data_folder, ledger, config.masker, config.secrets, private
+        )
+        self.agents = Agents(
+            config.agent,
+            self.workspaces,
+            ledger,
+            concurrent=limits.concurrent_agents,
+            turns_per_run=limits.agent_turns_per_run,
+            cost_per_run=limits.agent_cost_per_run,
+        )
+        self._endpoints = Endpoints(config.endpoints, store.clock)
+        services |= {
+            RunLedger: ledger,
+            Workspaces: self.workspaces,
+            Agents: self.agents,
+            Endpoints: self._endpoints,
+        }
+        if config.workflows.knowledge_dir:
+            services[Knowledge] = Knowledge(config.workflows.knowledge_dir)
+
+    async def start(self, library: Library | None = None) -> None:
+        """Given a library, it runs just that: it watches no files and does no chores."""
+        if library is not None:
+            await self.engine.publish(library)
+        else:
+            sources = workflow_sources(self.config.definitions_dir)
+            seen = await load_definitions(self.engine, sources)
+            self._begin(keep_loaded(self.engine, sources, seen))
+            for connector in self.connectors.values():
+                self._begin(keep_recovering(self.engine, connector))
+        await self.workspaces.start()
+        await self.engine.start()
+
+    async def stop(self, grace: float = 10) -> None:
+        for chore in self._chores:
+            chore.cancel()
+        await asyncio.gather(*self._chores, return_exceptions=True)
+        await self.engine.stop(grace)
+        await self.workspaces.close()
+        await self._endpoints.close()
+
+    async def close(self, grace: float = 10) -> None:
+        """Stops, and closes the connectors and the store too."""
+        await self.stop(grace)
+        for connector in self.connectors.values():
+            await connector.close()
+        await self.store.close()
+
+    def _begin(self, chore: Coroutine[Any, Any, None]) -> None:
+        self._chores.append(asyncio.create_task(chore))
+
+    def _check_on_failure(self) -> None:
+        steps = self.config.workflows.on_failure
+        if problems := steps and check_steps(steps, self.toolbox):
+            place = Place(str(self.config.file))
+            raise ConfigError([Problem(place, f"workflows.onFailure: {problem}") for problem in problems])
+
+    def _settings(self) -> EngineSettings:
+        config, defaults = self.config, self.config.defaults
+        settling_time = config.storage.settling_time
+        if settling_time is None:
+            forges = [connector for connector in self.connectors.values() if connector.capabilities]
+            settling_time = max((connector.settling_time for connector in forges), default=0)
+        return EngineSettings(
+            deployment=Deployment(
+                self.connectors, defaults.vcs, defaults.issue_tracker, defaults.actor, self.url
+            ),
+            toolbox=self.toolbox,
+            masker=config.masker,
+            people={
+                user.forge_user.casefold(): Person(name, frozenset(user.roles), user.forge_user)
+                for name, user in config.auth.users.items()
+                if user.forge_user
+            },
+            concurrent_runs=config.limits.concurrent_runs,
+            settling_time=settling_time,
+            approval_label=str(config.workflows.defaults.get("planApprovedLabel") or "Plan Approved"),
+            ci_autofix=config.ci.autofix,
+            release_workspace=lambda run_id, life: self.workspaces.release(run_id, life),
+        )

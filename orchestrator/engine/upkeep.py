@@ -1,0 +1,75 @@
+"""Chores of a running server: noticing changed files, and fetching missed webhooks."""
+
+import asyncio
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import structlog
+
+from orchestrator.engine.core import Engine
+from orchestrator.language.loader import fingerprint, load_library
+from orchestrator.language.model import Source
+from orchestrator.sdk import Connector
+
+log = structlog.get_logger()
+
+_LOOK_AT_FILES_EVERY = 1
+_RECOVER_EVERY = 600
+
+
+async def load_definitions(engine: Engine, sources: Sequence[Source]) -> Hashable:
+    """Loads and publishes the sources, says what came of it, and returns how they stood."""
+    seen = await asyncio.to_thread(fingerprint, sources)
+    library = await asyncio.to_thread(load_library, sources, engine.parts.settings.toolbox)
+    roster = await engine.publish(library)
+    stale_files = {entry.workflow.file for entry in roster.entries.values() if entry.stale}
+    for warning in library.warnings:
+        log.warning(str(warning))
+    for skipped in library.skipped:
+        if skipped.unavailable:
+            log.info(f"{skipped.name} is left out: {skipped.problems[0].message}")
+        else:
+            kept = "; its last good version keeps running" if skipped.file in stale_files else ""
+            log.error(f"skipped {skipped.file}{kept}: " + " | ".join(map(str, skipped.problems)))
+    names = sorted(name for name, entry in roster.entries.items() if entry.mode in ("active", "disabled"))
+    log.info(f"{len(names)} workflow definition(s) available: [{', '.join(names)}]")
+    return seen
+
+
+async def keep_loaded(engine: Engine, sources: Sequence[Source], seen: Hashable) -> None:
+    while True:
+        await asyncio.sleep(_LOOK_AT_FILES_EVERY)
+        try:
+            now = await asyncio.to_thread(fingerprint, sources)
+            if now == seen:
+                continue
+            # An editor may save by removing or emptying the file first.
+            await asyncio.sleep(0.1)
+            if now == await asyncio.to_thread(fingerprint, sources):
+                seen = await load_definitions(engine, sources)
+        except Exception as error:
+            log.warning("changed workflows could not be loaded, and will be tried again", error=str(error))
+
+
+async def keep_recovering(engine: Engine, connector: Connector[Any]) -> None:
+    while True:
+        try:
+            await _recover(engine, connector)
+        except Exception as error:
+            log.warning("missed webhooks could not be looked for", connector=connector.id, error=str(error))
+        await asyncio.sleep(_RECOVER_EVERY)
+
+
+async def _recover(engine: Engine, connector: Connector[Any]) -> None:
+    store, fact, began = engine.store, f"recovered:{connector.id}", engine.store.clock()
+    last = await store.transact(lambda tx: tx.fact(fact, {"until": began, "gaps": []}))
+    findings = await connector.recover(last["until"])
+    gaps = [
+        f"{finding.message}; {finding.fix}".removesuffix("; ")
+        for finding in findings
+        if finding.level != "ok"
+    ]
+    for gap in gaps:
+        if gap not in last["gaps"]:
+            log.warning("webhooks may have been missed", connector=connector.id, reason=gap)
+    await store.transact(lambda tx: tx.set_fact(fact, {"until": began, "gaps": gaps}))

@@ -1,0 +1,175 @@
+"""Stored records as people are shown them, by the API, the dashboard and failed scenarios."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+from orchestrator.engine.definitions import Roster, stored_roster
+from orchestrator.store.tables import EventRow, GateRow, MailRow, RunRow, StepRow
+from orchestrator.store.transaction import Tx
+
+View = dict[str, Any]
+
+
+def moment(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def run_view(run: RunRow, roster: Roster) -> View:
+    entry = roster.entries.get(run.workflow)
+    flags = {"paused": run.paused, "degraded": "an optional step failed" if run.degraded else ""}
+    if run.ended_at is None and (entry is None or entry.mode == "removed"):
+        flags["orphaned"] = "its workflow is gone, so it carries on under its last definition"
+    elif run.ended_at is None and entry and run.state not in entry.workflow.states:
+        flags["orphaned"] = "its state is gone from the workflow, so it carries on under its last definition"
+    return {
+        "id": run.id,
+        "workflow": run.workflow,
+        "key": run.key or "",
+        "state": run.state,
+        "status": run.status,
+        "parent": run.parent_id,
+        "vars": run.spawn_vars | run.vars,
+        "inputs": run.inputs,
+        "outputs": run.outputs,
+        "subject": run.subject,
+        "flags": {name: why for name, why in flags.items() if why},
+        "definition": run.definition,
+        "createdAt": moment(run.created_at),
+        "updatedAt": moment(run.updated_at),
+    }
+
+
+def gate_view(gate: GateRow) -> View:
+    terms = gate.terms
+    return {
+        "run": gate.run_id,
+        "key": gate.key,
+        "status": gate.status,
+        "subject": gate.subject,
+        **{name: terms[name] for name in ("kind", "prompt", "role", "notBy", "requireReason")},
+        "quorum": terms["quorum"] or 1,
+        "votes": [
+            {"by": vote["by"], "verdict": vote["verdict"], "reason": vote["reason"], "at": moment(vote["at"])}
+            for vote in gate.votes
+        ],
+        "by": gate.decided_by,
+        "reason": gate.reason,
+        "openedAt": moment(gate.opened_at),
+        "expiresAt": moment(terms["timeout"] and gate.opened_at + terms["timeout"]),
+        "decidedAt": moment(gate.decided_at),
+    }
+
+
+def event_view(event: EventRow) -> View:
+    """With only the decisions of workflows that had a rule for it."""
+    return {
+        "id": event.id,
+        "name": event.name,
+        "source": event.source,
+        "delivery": event.delivery_id,
+        "repo": event.repo["fullName"] if event.repo else "",
+        "subject": event.subject,
+        "sender": event.sender,
+        "receivedAt": moment(event.received_at),
+        "duplicates": event.duplicates,
+        "error": event.error,
+        "fields": event.fields,
+        "decisions": event.decisions,
+    }
+
+
+def explain(tx: Tx, event: EventRow) -> View:
+    """The event with every workflow's decision, and what each run then made of it."""
+    decisions = {made["workflow"]: made for made in event.decisions}
+    for mail in tx.mail.all(event_id=event.id):
+        run = tx.runs.first(id=mail.run_id)
+        if run is None or mail.kind in ("cancel", "restart"):
+            continue
+        made = decisions.get(run.workflow) or {"outcome": "delivered", "reason": "sent straight to the run"}
+        made = made | {"workflow": run.workflow, "run": run.id, "transition": mail.status}
+        if mail.status in ("ignored", "dropped"):
+            made |= {"outcome": "unhandled" if mail.status == "ignored" else "dropped", "reason": mail.reason}
+        elif mail.status == "failed" and mail.error:
+            made["reason"] += f", where it failed: {mail.error['message']}"
+        decisions[run.workflow] = made
+    for name, listed in stored_roster(tx, event.roster).items():
+        if name not in decisions and listed["mode"] in ("active", "disabled"):
+            decisions[name] = {
+                "workflow": name,
+                "outcome": "no-rule",
+                "reason": f"no rule names {event.name}",
+            }
+    ordered = sorted(decisions.values(), key=lambda made: (made["outcome"] == "no-rule", made["workflow"]))
+    if event.duplicates:
+        reason = f"delivered {event.duplicates} more time(s); a duplicate is not routed again"
+        ordered.append({"workflow": "*", "outcome": "duplicate", "reason": reason})
+    return event_view(event) | {"decisions": ordered}
+
+
+def timeline(tx: Tx, run_id: str) -> list[View]:
+    """Oldest first: each `event` with its transition's steps, and notes of other kinds between them."""
+    mails = [mail for mail in tx.mail.all(run_id=run_id) if mail.kind != "restart"]
+    events = {event.id: event for event in tx.events.among("id", [mail.event_id for mail in mails])}
+    steps: dict[int, list[StepRow]] = {}
+    for step in sorted(tx.steps.among("mail_id", [mail.id for mail in mails]), key=lambda step: step.id):
+        steps.setdefault(step.mail_id, []).append(step)
+    dated = [
+        (
+            note.at,
+            {
+                "kind": note.kind,
+                "at": moment(note.at),
+                "by": note.by,
+                "message": note.message,
+                "data": note.data,
+            },
+        )
+        for note in tx.notes.all(run_id=run_id)
+    ]
+    dated += [
+        (
+            mail.started_at or mail.queued_at,
+            _mail_view(mail, events.get(mail.event_id), steps.get(mail.id, [])),
+        )
+        for mail in mails
+    ]
+    return [view for _, view in sorted(dated, key=lambda pair: pair[0])]
+
+
+def _mail_view(mail: MailRow, event: EventRow | None, steps: list[StepRow]) -> View:
+    return {
+        "kind": "event",
+        "at": moment(mail.started_at or mail.queued_at),
+        "event": mail.event_id,
+        "name": mail.name,
+        "by": event.sender if event else "",
+        "onCancel": mail.kind == "cancel",
+        "status": mail.status,
+        "reason": mail.reason,
+        "from": mail.state_from,
+        "to": mail.state_to,
+        "attempts": mail.attempt,
+        "error": mail.error,
+        "endedAt": moment(mail.ended_at),
+        "steps": [_step_view(step, mail) for step in steps],
+    }
+
+
+def _step_view(step: StepRow, mail: MailRow) -> View:
+    status: str = "waiting" if step.status == "ready" else step.status
+    if status in ("running", "waiting") and mail.status not in ("running", "parked"):
+        status = "failed" if mail.status == "failed" else "stopped"
+    return {
+        "path": step.path,
+        "id": step.step_id,
+        "uses": step.uses,
+        "status": status,
+        "attempts": step.tries,
+        "inputs": step.inputs,
+        "outputs": step.outputs,
+        "error": step.error,
+        "startedAt": moment(step.started_at),
+        "seconds": None if step.ended_at is None else round(step.ended_at - step.started_at, 3),
+    }
