@@ -1,0 +1,95 @@
+"""The configuration as commands read it, and the note by which they find a server that uses it."""
+
+from __future__ import annotations
+
+import json
+import os
+import secrets
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from orchestrator.cli.output import Failure
+
+if TYPE_CHECKING:
+    from orchestrator.config import Config
+    from orchestrator.language.model import Toolbox
+
+ConfigFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--config",
+        "-c",
+        metavar="FILE",
+        help="The configuration. Default: $ORCHESTRATOR_CONFIG, else config/orchestrator.yml.",
+    ),
+]
+
+_NOTE = "server.json"
+
+
+def read_config(file: Path | None, *, resolve_secrets: bool = True) -> Config:
+    from orchestrator.config import ConfigError, load_config
+
+    try:
+        return load_config(file, resolve_secrets=resolve_secrets)
+    except ConfigError as error:
+        raise Failure(str(error), placed=True) from None
+
+
+def read_toolbox(config: Config | None) -> Toolbox:
+    from orchestrator.plugins import PluginError, toolbox_for
+
+    try:
+        return toolbox_for(config)
+    except PluginError as error:
+        raise Failure(str(error)) from None
+
+
+@dataclass(frozen=True)
+class LocalServer:
+    url: str
+    token: str
+
+
+def owner_token(config: Config) -> str:
+    """With no `auth:`, the admin token, which is kept. Otherwise one that ends with this process."""
+    token, file = secrets.token_urlsafe(32), config.data_folder / "admin-token"
+    if config.auth.configured:
+        return token
+    with suppress(FileNotFoundError):
+        token = file.read_text(encoding="utf-8-sig", errors="replace").strip() or token
+    _write_privately(file, token + "\n")
+    return token
+
+
+@contextmanager
+def announced(config: Config, server: LocalServer) -> Iterator[None]:
+    note = config.data_folder / _NOTE
+    _write_privately(note, json.dumps(asdict(server)))
+    try:
+        yield
+    finally:
+        # Another node may share the folder.
+        if local_server(config) == server:
+            note.unlink()
+
+
+def local_server(config: Config) -> LocalServer | None:
+    try:
+        return LocalServer(**json.loads((config.data_folder / _NOTE).read_bytes()))
+    except (FileNotFoundError, ValueError, TypeError):
+        return None
+
+
+def _write_privately(file: Path, text: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=file.parent)
+    with os.fdopen(descriptor, "w", encoding="utf-8") as stream:
+        stream.write(text)
+    Path(draft).replace(file)

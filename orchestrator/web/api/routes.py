@@ -1,0 +1,130 @@
+"""Declaring a route once, for its checks, its errors and its description."""
+
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, get_type_hints
+
+from aiohttp import web
+from pydantic import BaseModel, Field, ValidationError
+
+from orchestrator.engine.settings import Person
+from orchestrator.language.yaml_reader import nearest
+from orchestrator.sdk import Model, parse_payload
+from orchestrator.web.auth import Role
+from orchestrator.web.backend import Backend
+from orchestrator.web.problems import Refusal, json_response, refusal_for
+
+PREFIX = "/api/v1"
+
+Handler = Callable[..., Awaitable[Any]]
+"""Takes a Call, then by name the parts of its path and any `query` or `body`, whose types are models."""
+
+# Neither database can be asked about these.
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
+
+
+class Paging(Model):
+    limit: int = Field(default=50, ge=1, le=500)
+    """How many to list."""
+    cursor: str = ""
+    """The `next` of the page before."""
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    backend: Backend
+    person: Person
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    method: str
+    path: str
+    role: Role
+    status: int
+    answer: Any
+    """The type of what it answers with: `bytes` for a download."""
+    handler: Handler
+    query: type[BaseModel] | None
+    body: type[BaseModel] | None
+
+
+class Routes:
+    def __init__(self) -> None:
+        self.all: list[Route] = []
+
+    def __call__(
+        self, method: str, path: str, role: Role, answer: Any, status: int = 200
+    ) -> Callable[[Handler], Handler]:
+        def declare(handler: Handler) -> Handler:
+            hints = get_type_hints(handler)
+            self.all.append(
+                Route(
+                    method,
+                    PREFIX + path,
+                    role,
+                    status,
+                    answer,
+                    handler,
+                    hints.get("query"),
+                    hints.get("body"),
+                )
+            )
+            return handler
+
+        return declare
+
+
+def add_routes(app: web.Application, backend: Backend, routes: Sequence[Route]) -> None:
+    by_path: dict[str, dict[str, Route]] = {}
+    for route in routes:
+        # By default a part of a path could not hold a brace, as a gate's key may.
+        by_path.setdefault(route.path.replace("}", ":[^/]+}"), {})[route.method] = route
+    for path, by_method in (by_path | {"/api/{rest:.*}": {}}).items():
+        app.router.add_route("*", path, partial(_answer, backend, by_method))
+
+
+async def _answer(backend: Backend, by_method: dict[str, Route], request: web.Request) -> web.Response:
+    try:
+        route = by_method.get("GET" if request.method == "HEAD" else request.method)
+        caller = await backend.auth.require(request, route.role if route else "viewer")
+        if not by_method:
+            raise Refusal(404, f"there is no such route; {PREFIX}/openapi.json lists them")
+        if route is None:
+            allowed = ", ".join(by_method)
+            raise Refusal(405, f"this route takes {allowed}", {"Allow": allowed})
+        answer = await route.handler(Call(backend, caller.person), **await _arguments(route, request))
+        return answer if isinstance(answer, web.Response) else json_response(answer, route.status)
+    except Exception as error:
+        return refusal_for(error, request).response()
+
+
+async def _arguments(route: Route, request: web.Request) -> dict[str, Any]:
+    arguments: dict[str, Any] = dict(request.match_info)
+    if any(map(_NOT_TEXT.search, (*arguments.values(), *request.query.values()))):
+        raise Refusal(400, "the address holds a NUL or bytes that are not UTF-8; percent-encode it as UTF-8")
+    if route.query:
+        given = {name: value for name, value in request.query.items() if value}
+        arguments["query"] = _checked(route.query, given, "query")
+    if route.body:
+        body = (await request.read()).removeprefix(b"\xef\xbb\xbf")
+        arguments["body"] = _checked(route.body, parse_payload(body) if body.strip() else {}, "body")
+    return arguments
+
+
+def _checked(model: type[BaseModel], given: dict[str, Any], where: str) -> BaseModel:
+    try:
+        return model.model_validate(given)
+    except ValidationError as failure:
+        known = [field.alias or name for name, field in model.model_fields.items()]
+        problems = []
+        for error in failure.errors()[:10]:
+            name = ".".join(map(str, error["loc"]))[:100]
+            if error["type"] == "extra_forbidden":
+                hint = nearest(name, known) or f"; it takes {', '.join(known)}"
+                problems.append(f"the {where} has no `{name}`{hint}")
+            else:
+                problems.append(f"`{name}` in the {where}: {error['msg']}")
+        raise Refusal(400, "; ".join(problems)) from None

@@ -1,0 +1,196 @@
+"""Who a request comes from, and what they may do."""
+
+import asyncio
+import hashlib
+import hmac
+import secrets
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from aiohttp import web
+
+from orchestrator.config import Config
+from orchestrator.engine.settings import Person
+from orchestrator.store import listings
+from orchestrator.store.base import Store
+from orchestrator.store.transaction import Tx
+from orchestrator.web.passwords import is_password
+from orchestrator.web.problems import Refusal
+from orchestrator.web.throttle import Throttle, client_address
+
+Role = Literal["viewer", "operator", "admin"]
+CSRF_HEADER = "X-CSRF-Token"
+SESSION_COOKIE = "treadle_session"
+
+_SESSION_SECONDS = 7 * 86400
+_SESSION_FACT = "session:"
+_IMPLIED = {"admin": ("operator", "viewer"), "operator": ("viewer",)}
+_CHALLENGE = {"WWW-Authenticate": 'Bearer realm="treadle"'}
+
+
+@dataclass(frozen=True, slots=True)
+class Login:
+    """A name that was proved, and how. Its roles are looked up afresh for each request."""
+
+    by: Literal["password", "token", "oidc"]
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    person: Person
+    csrf_token: str = ""
+    """What a session must send with each change. Empty for a bearer token, which needs none."""
+
+    def may(self, role: Role) -> bool:
+        return role in self.person.roles
+
+
+class Auth:
+    def __init__(self, config: Config, store: Store, owner_token: str) -> None:
+        """`owner_token` is what the server keeps in its data folder, for whoever can read that."""
+        self._settings = settings = config.auth
+        self._proxies = config.server.trusted_proxies
+        self._secure = config.dashboard.public_url.startswith("https:")
+        self._store = store
+        self._throttle = Throttle()
+        # Each check of an argon2 hash takes 64 MB.
+        self._hashing = asyncio.Semaphore(2)
+        self._users = {
+            name: _person(name, user.roles, user.forge_user) for name, user in settings.users.items()
+        }
+        self._hashes = {
+            name: user.password_hash.reveal() for name, user in settings.users.items() if user.password_hash
+        }
+        if settings.admin:
+            self._users["admin"] = _person("admin", ["admin"])
+            self._hashes["admin"] = settings.admin.password_hash.reveal()
+        self._tokens = {
+            name: (entry.token.reveal(), replace(_person(name, entry.roles), is_machine=True))
+            for name, entry in settings.tokens.items()
+        }
+        owner = _person("command line" if settings.configured else "admin", ["admin"])
+        self._tokens[owner.name] = owner_token, replace(owner, is_machine=settings.configured)
+
+    async def who(self, request: web.Request) -> Caller | None:
+        """The holder of the request's bearer token, else of its session."""
+        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            person = self._holder_of(token.strip())
+            return Caller(person) if person else None
+        if not (cookie := request.cookies.get(SESSION_COOKIE)):
+            return None
+        session = await self._store.read(lambda tx: tx.facts.first(name=_session_name(cookie)))
+        if session is None or session.at < self._store.clock() - _SESSION_SECONDS:
+            return None
+        person, credential = self._standing(Login(session.value["by"], session.value["name"]))
+        if person is None or not _equal(session.value["credential"], _derived(cookie, credential)):
+            return None
+        return Caller(person, _derived(cookie, "csrf"))
+
+    async def require(self, request: web.Request, role: Role, csrf_token: str = "") -> Caller:
+        """The caller, or a Refusal. A form passes its CSRF token; otherwise the header is read."""
+        caller = await self.who(request)
+        if caller is None:
+            given = "Authorization" in request.headers
+            problem = "the token is not one of this server's" if given else "this needs a login"
+            raise Refusal(401, f"{problem}; send a token as `Authorization: Bearer TOKEN`", _CHALLENGE)
+        changes = request.method not in ("GET", "HEAD")
+        sent = csrf_token or request.headers.get(CSRF_HEADER, "")
+        if changes and caller.csrf_token and not _equal(sent, caller.csrf_token):
+            raise Refusal(403, f"the session's CSRF token ({CSRF_HEADER}) is missing or old; reload the page")
+        if not caller.may(role):
+            raise Refusal(403, f"this needs the role `{role}`, which {caller.person.name} lacks")
+        return caller
+
+    async def check_password(self, request: web.Request, name: str, password: str) -> Login:
+        """Raises a Refusal: 401, or 429 after too many."""
+        with self._throttle.attempt(self._address(request), f"user {name[:200]}"):
+            async with self._hashing:
+                if not await asyncio.to_thread(is_password, password, self._hashes.get(name)):
+                    raise Refusal(401, "the name or the password is wrong")
+        return Login("password", name)
+
+    def check_token(self, request: web.Request, token: str) -> Login:
+        """For the login link. Raises a Refusal: 401, or 429 after too many."""
+        with self._throttle.attempt(self._address(request)):
+            if (person := self._holder_of(token)) is None:
+                raise Refusal(401, "the token is not one of this server's")
+        return Login("token", person.name)
+
+    async def open_session(self, response: web.StreamResponse, login: Login) -> None:
+        """Sets the cookie. Raises a Refusal for someone whom the configuration gives no role."""
+        person, credential = self._standing(login)
+        if person is None or not person.roles:
+            raise Refusal(403, f"{login.name} has no role here; ask an admin for one")
+        cookie = secrets.token_urlsafe(32)
+        # The store holds nothing from which the cookie, a token or a password could be worked out.
+        session = {"by": login.by, "name": login.name, "credential": _derived(cookie, credential)}
+
+        def unit(tx: Tx) -> None:
+            for name in listings.old_facts(tx, _SESSION_FACT, tx.now - _SESSION_SECONDS):
+                tx.facts.delete(name=name)
+            tx.set_fact(_session_name(cookie), session)
+
+        await self._store.transact(unit)
+        response.set_cookie(
+            SESSION_COOKIE,
+            cookie,
+            max_age=_SESSION_SECONDS,
+            httponly=True,
+            samesite="Lax",
+            secure=self._secure,
+        )
+
+    async def close_session(self, request: web.Request, response: web.StreamResponse) -> None:
+        if cookie := request.cookies.get(SESSION_COOKIE):
+            await self._store.transact(lambda tx: tx.facts.delete(name=_session_name(cookie)))
+        response.del_cookie(SESSION_COOKIE)
+
+    def _address(self, request: web.Request) -> str:
+        return f"address {client_address(request, self._proxies)}"
+
+    def _holder_of(self, given: str) -> Person | None:
+        holders = [person for token, person in self._tokens.values() if _equal(given, token)]
+        return holders[0] if given and holders else None
+
+    def _standing(self, login: Login) -> tuple[Person | None, str]:
+        """Who a login is now, and the credential whose change ends their sessions."""
+        if login.by == "token":
+            token, person = self._tokens.get(login.name, ("", None))
+            return person, f"token {token}"
+        if login.by == "password":
+            return self._users.get(login.name), f"password {self._hashes.get(login.name)}"
+        if (oidc := self._settings.oidc) is None:
+            return None, ""
+        # A name at the provider does not prove the password of a user who has one here.
+        user = (
+            Person(login.name)
+            if login.name in self._hashes
+            else self._users.get(login.name, Person(login.name))
+        )
+        roles = [*user.roles, *oidc.roles.get(login.name, ())]
+        forge_user = self._users.get(login.name, user).forge_user
+        return _person(login.name, roles, forge_user), f"oidc {oidc.issuer}"
+
+
+def _person(name: str, roles: list[str], forge_user: str = "") -> Person:
+    implied = (lower for role in roles for lower in _IMPLIED.get(role, ()))
+    return Person(name, frozenset([*roles, *implied]), forge_user)
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha256(text.encode(errors="replace")).digest()
+
+
+def _equal(one: str, other: str) -> bool:
+    """In a time that tells neither the length nor any part of a secret."""
+    return hmac.compare_digest(_digest(one), _digest(other))
+
+
+def _session_name(cookie: str) -> str:
+    return _SESSION_FACT + _digest(cookie).hex()
+
+
+def _derived(cookie: str, purpose: str) -> str:
+    return hmac.digest(cookie.encode(errors="replace"), _digest(purpose), "sha256").hex()

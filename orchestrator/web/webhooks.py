@@ -1,0 +1,49 @@
+"""Taking webhooks: verify, store, answer, and nothing else."""
+
+import structlog
+from aiohttp import web
+
+from orchestrator.sdk import Webhook
+from orchestrator.web.backend import Backend
+from orchestrator.web.problems import Refusal, refusal_for
+
+log = structlog.get_logger()
+
+_LARGEST_BODY = 25 * 1024 * 1024
+
+
+def mount(app: web.Application, backend: Backend) -> None:
+    connectors, store_delivery = backend.connectors, backend.engine.intake.accept
+
+    async def receive(request: web.Request) -> web.Response:
+        source, _, name = request.match_info["target"].partition("/")
+        try:
+            if request.method != "POST":
+                raise Refusal(405, "a webhook is sent with POST", {"Allow": "POST"})
+            if (connector := connectors.get(source)) is None:
+                raise Refusal(404, "there is no such connector; post to /webhooks/ID, with its id")
+            webhook = Webhook(request.headers, await _body(request), name.removesuffix("/"))
+            delivery_id = await store_delivery(source, connector.accept(webhook))
+        except Exception as error:
+            refusal = refusal_for(error, request)
+            if refusal.status < 500:
+                log.warning(
+                    "webhook refused", connector=source[:64], status=refusal.status, reason=str(refusal)
+                )
+            return refusal.response()
+        return web.Response(
+            status=202, body=b'{"delivery":"%b"}' % delivery_id.encode(), content_type="application/json"
+        )
+
+    app.router.add_route("*", "/webhooks/{target:.*}", receive)
+
+
+async def _body(request: web.Request) -> bytes:
+    chunks, size = [], 0
+    declared = request.content_length or 0
+    while max(size, declared) <= _LARGEST_BODY:
+        if not (chunk := await request.content.readany()):
+            return b"".join(chunks)
+        chunks.append(chunk)
+        size += len(chunk)
+    raise Refusal(413, "the body is over the limit of 25 MB")
