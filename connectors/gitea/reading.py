@@ -47,17 +47,13 @@ class Reading:
 
     async def look_up(self, ask: Callable[[GiteaForge], Awaitable[T]]) -> T | None:
         """The answer of the first actor who may see it, or None if it is gone or hidden from them all."""
-        misconfigured = None
-        for actor in self.connector.settings.actors:
-            try:
-                return await ask(self.connector.forge(actor))
-            except Refused as refusal:
-                if refusal.status == 401 or 300 <= refusal.status < 400:
-                    misconfigured = f"{refusal} (as {actor}); run `treadle doctor`"
-        if misconfigured:
-            # Held and tried again, so that no event is lost while the configuration is being mended.
-            raise Transient(misconfigured)
-        return None
+        try:
+            return await self.connector.as_any_actor(lambda actor: ask(self.connector.forge(actor)))
+        except Refused as refusal:
+            if refusal.status == 401 or 300 <= refusal.status < 400:
+                # Held and tried again, so that no event is lost while the configuration is being mended.
+                raise Transient(f"{refusal}; run `treadle doctor`") from None
+            return None
 
     async def get(self, path: str, query: Json | None = None) -> Any:
         return await self.look_up(lambda forge: forge.api.get(path, query))

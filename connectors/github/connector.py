@@ -108,12 +108,14 @@ class GitHubConnector(HostedConnector[GitHubSettings]):
 
     async def look_up(self, repo: Repo, ask: Callable[[Client], Awaitable[T]]) -> T | None:
         """The answer that the first actor who may ask gets, or None if all are refused."""
-        for actor in self.settings.actors:
-            try:
-                return await ask(await self.forge(actor).credential.client(repo))
-            except Refused:
-                continue
-        return None
+
+        async def ask_as(actor: str) -> T:
+            return await ask(await self.forge(actor).credential.client(repo))
+
+        try:
+            return await self.as_any_actor(ask_as)
+        except Refused:
+            return None
 
     def _credential(self, actor: str) -> Credential:
         settings, url = self.settings.actors[actor], self.settings.api_root

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from connectors.gitlab.settings import GitLabSettings
 from connectors.gitlab.shapes import Json, text
-from orchestrator.sdk import Refused, Repo, Throttled
+from orchestrator.sdk import Refused, Repo
 from orchestrator.sdk.api import Api, Query, endpoint
 from orchestrator.sdk.hosted import HostedConnector
 
@@ -46,17 +46,10 @@ class Site(HostedConnector[GitLabSettings]):
 
     async def read(self, reading: Callable[[Api], Awaitable[T]]) -> T | None:
         """None if no actor may see it, so that something deleted or hidden never blocks a lane."""
-        paused = None
-        for actor in self.settings.actors:
-            try:
-                return await reading(self.api(actor))
-            except Throttled as error:
-                paused = error
-            except Refused:
-                continue
-        if paused:
-            raise paused
-        return None
+        try:
+            return await self.as_any_actor(lambda actor: reading(self.api(actor)))
+        except Refused:
+            return None
 
     async def get(self, path: str, query: Query | None = None) -> Any:
         return await self.read(lambda api: api.get(path, query))

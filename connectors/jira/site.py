@@ -6,7 +6,7 @@ from typing import Any
 from connectors.jira import shapes
 from connectors.jira.settings import JiraSettings
 from connectors.jira.shapes import Json, part, text
-from orchestrator.sdk import Refused, Repo, Throttled
+from orchestrator.sdk import Refused, Repo
 from orchestrator.sdk.api import Api, Query
 from orchestrator.sdk.hosted import HostedConnector
 
@@ -51,17 +51,10 @@ class Site(HostedConnector[JiraSettings]):
 
     async def get(self, path: str, query: Query | None = None) -> Any:
         """None if no actor may see it, so that something deleted or hidden never blocks the lane."""
-        paused = None
-        for actor in self.settings.actors:
-            try:
-                return await self.api(actor).get(path, query)
-            except Throttled as error:
-                paused = error
-            except Refused:
-                continue
-        if paused:
-            raise paused
-        return None
+        try:
+            return await self.as_any_actor(lambda actor: self.api(actor).get(path, query))
+        except Refused:
+            return None
 
     def repository_of(self, story: Json) -> tuple[str, str]:
         """The repository and base branch that a story names."""

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from orchestrator.sdk import Connector, Model, Repo, StepContext, StepFailed, Subject
+from orchestrator.sdk.actions import Confinement
 from orchestrator.sdk.forge import Forge
 
 Held = tuple[str, Subject]
@@ -72,6 +73,9 @@ def admit(step: StepContext, connector_id: str, repo: Repo | None, actor: str, c
 
     `repo` is the repository that the step will touch, or None if it may touch any.
     """
+    actor = actor or str(step.scope["vars"].get("actor") or step.deployment.default_actor)
+    if step.deployment.confinement:
+        _keep_within(step.deployment.confinement, step, connector_id, repo, actor)
     connectors = step.deployment.connectors
     connector = connectors.get(connector_id)
     if connector is None:
@@ -83,11 +87,32 @@ def admit(step: StepContext, connector_id: str, repo: Repo | None, actor: str, c
             f"set `target` to {_one_of(_capable(step, connectors, capability))}"
         )
     actors = connector.settings.actors
-    actor = actor or str(step.scope["vars"].get("actor") or step.deployment.default_actor)
     if not actor and len(actors) == 1:
         (actor,) = actors
     require_actors(connector, [actor])
     return Target(connector, actor, connector.forge(actor))
+
+
+def _keep_within(
+    limits: Confinement, step: StepContext, connector_id: str, repo: Repo | None, actor: str
+) -> None:
+    names = [
+        known.full_name
+        for holder, known in _known_repos(step)
+        if (holder, known.id) == (limits.connector, limits.repo_id)
+    ]
+    rule = f"a repository's workflow acts only on {names[0] if names else 'itself'} on {limits.connector}"
+    if repo is None:
+        raise StepFailed(f"{rule}, and a raw request could reach any other; use another action")
+    if connector_id != limits.connector or repo.full_name.casefold() not in map(str.casefold, names):
+        raise StepFailed(
+            f"{rule}, not {repo.full_name} on {connector_id}; check `owner`, `repo` and `target`"
+        )
+    if actor not in (step.deployment.default_actor, *limits.actors):
+        raise StepFailed(
+            f"a repository's workflow may not act as {actor!r}; "
+            "ask the operator to add it to `repositoryWorkflows.actors`"
+        )
 
 
 def require_actors(connector: Connector[Any], names: Iterable[str]) -> None:

@@ -194,6 +194,8 @@ class RepositoryWorkflowSettings(Section):
 
     allow: Many[str] | None = None
     """The actions that they may use, as names or globs. Left out, a standard set applies."""
+    actors: Many[str] = Field(default_factory=list)
+    """The actors that they may act as, besides the default one."""
 
 
 class WorkflowSettings(Section):

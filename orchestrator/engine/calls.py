@@ -10,6 +10,7 @@ import orjson
 import structlog
 
 from orchestrator.engine.actions.declare import StoreAction, StoreStep, Wait
+from orchestrator.engine.confinement import confine, confine_outside
 from orchestrator.engine.context import Context
 from orchestrator.engine.errors import Declined
 from orchestrator.engine.journal import Failure, Journal, Parked, Superseded, error_of
@@ -84,7 +85,8 @@ class Call:
         def unit(tx: Tx) -> StepRow:
             waits_for = earlier.waits_for if earlier else None
             here = StoreStep(tx, journal.parts, job, self.path, waits_for, resumed is not None)
-            result = self.action.perform(here, inputs)
+            allowed = confine(tx, journal.parts, job.workflow, job.run, self.action, inputs)
+            result = self.action.perform(here, allowed)
             self._write_notes(tx, notes)
             if not isinstance(result, Wait):
                 outputs = self._recordable(result)
@@ -123,6 +125,7 @@ class Call:
                 await self._give_up(f"it was interrupted, and {_IN_DOUBT}", in_doubt=True)
         values, context.notes = self.step.arguments.render(self.scope)
         inputs = self.action.parse(values)
+        await confine_outside(journal.parts, journal.job.workflow, journal.job.run, self.action, inputs)
         once = self.action.effect_of(inputs) is Effect.ONCE and bool(
             self.action.find or not self.step.idempotent
         )

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from orchestrator.engine.confinement import deployment_for
 from orchestrator.engine.parts import Parts
 from orchestrator.engine.scopes import about, about_event
 from orchestrator.language.model import Step, Workflow
@@ -48,7 +49,7 @@ class Context:
 
     @property
     def deployment(self) -> Deployment:
-        return self.parts.settings.deployment
+        return deployment_for(self.parts, self.run.workflow)
 
     def now(self) -> float:
         return self.parts.store.clock()

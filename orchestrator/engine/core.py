@@ -28,7 +28,8 @@ _PAUSE_AFTER_FAULT = 30
 class Engine:
     def __init__(self, store: Store, settings: EngineSettings) -> None:
         self.store = store
-        self.parts = Parts(store, settings, Definitions(settings.toolbox), Metrics())
+        definitions = Definitions(settings.toolbox, settings.repository_workflows is not None)
+        self.parts = Parts(store, settings, definitions, Metrics())
         self.intake = Intake(self.parts)
         self.control = Control(self.parts, self.intake)
         self.ledger = Ledger(self.parts)

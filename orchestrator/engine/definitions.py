@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import hashlib
 from collections import OrderedDict
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, Literal
 
 import orjson
 
+from orchestrator.engine import homes
 from orchestrator.engine.errors import Conflict, NotThere
 from orchestrator.language.loader import Unrestorable, restore
-from orchestrator.language.model import Library, Rule, Toolbox, Workflow
+from orchestrator.language.model import Library, Rule, Skipped, Toolbox, Workflow
 from orchestrator.language.yaml_reader import nearest
 
 if TYPE_CHECKING:
     from orchestrator.store.tables import RunRow
     from orchestrator.store.transaction import Tx
 
-Mode = Literal["active", "disabled", "shadowed", "removed"]
+Mode = Literal["active", "disabled", "shadowed", "replaced", "removed"]
 """Only an active workflow starts runs. The others still feed their live ones."""
+
+Listing = dict[str, dict[str, Any]]
+"""By name, each workflow's `hash`, `file`, `standing` and `mode`."""
 
 _OLD_VERSIONS_KEPT = 64
 
@@ -33,16 +38,42 @@ class Entry:
 
 
 class Roster:
-    """One set of definitions, indexed for routing."""
+    """One set of definitions, indexed for routing.
 
-    def __init__(self, id: str, entries: dict[str, Entry]) -> None:
+    Its id names the operator's listing and then, after a plus, what repositories have added.
+    """
+
+    def __init__(self, id: str, entries: dict[str, Entry], homes: dict[str, Any] | None = None) -> None:
         self.id = id
         self.entries = entries
+        self.homes = homes or {}
+        """For each repository that has workflows, its `listing` and the names that it `replaces`."""
+        self._views: dict[str, Roster] = {}
         self.event_fields = frozenset().union(*(entry.workflow.event_fields for entry in entries.values()))
         self._listeners: dict[str, list[tuple[Entry, list[Rule]]]] = {}
         self._routed = {
             name for entry in entries.values() for rule in entry.workflow.rules for name in rule.events
         }
+
+    @property
+    def operators_id(self) -> str:
+        return self.id.partition("+")[0]
+
+    def seen_from(self, repo: dict[str, str] | None) -> Roster:
+        """What an event is offered to: the operator's workflows, and its own repository's."""
+        return self._view(homes.home_for(repo) if repo else "") if self.homes else self
+
+    def _view(self, home: str) -> Roster:
+        home = home if home in self.homes else ""
+        if home not in self._views:
+            own = self.homes.get(home, {"listing": "", "replaces": ()})
+            entries = {
+                name: replace(entry, mode="replaced") if name in own["replaces"] else entry
+                for name, entry in self.entries.items()
+                if homes.home_of(name) in ("", home)
+            }
+            self._views[home] = Roster(f"{self.operators_id}+{own['listing']}".rstrip("+"), entries)
+        return self._views[home]
 
     def listeners(self, event: str) -> list[tuple[Entry, list[Rule]]]:
         """The workflows that have rules for an event, each with those rules in order."""
@@ -71,7 +102,11 @@ class Roster:
         entry = self.entry(name)
         if entry.mode == "shadowed":
             heirs = [
-                e.workflow for e in self.entries.values() if e.mode == "active" and name in e.workflow.bases
+                e.workflow
+                for other, e in self.entries.items()
+                if e.mode == "active"
+                and homes.home_of(other) == homes.home_of(name)
+                and name in homes.forerunners(e.workflow)
             ]
             if len(heirs) == 1:
                 return heirs[0]
@@ -83,8 +118,9 @@ class Roster:
 
 
 class Definitions:
-    def __init__(self, toolbox: Toolbox) -> None:
+    def __init__(self, toolbox: Toolbox, with_repositories: bool = False) -> None:
         self._toolbox = toolbox
+        self._with_repositories = with_repositories
         self._roster = Roster("", {})
         self._loaded: dict[str, Workflow] = {}
         self._restored: OrderedDict[str, Workflow] = OrderedDict()
@@ -103,7 +139,11 @@ class Definitions:
         """Any version that was ever in force, or Unrestorable."""
         workflow = self._loaded.get(hash) or self._restored.get(hash)
         if workflow is None:
-            workflow = self._restored[hash] = restore(tx.definitions.get(hash=hash).bundle, self._toolbox)
+            row = tx.definitions.get(hash=hash)
+            workflow = restore(row.bundle, self._toolbox)
+            if home := homes.home_of(row.workflow):
+                workflow = replace(homes.housed(workflow, homes.repo_of(tx, home)), hash=hash)
+            self._restored[hash] = workflow
             if len(self._restored) > _OLD_VERSIONS_KEPT:
                 self._restored.popitem(last=False)
         return workflow
@@ -117,8 +157,60 @@ class Definitions:
 
     def publish(self, tx: Tx, library: Library) -> Roster:
         """Puts what was loaded in force. What is broken or gone stays for as long as it is needed."""
-        self._loaded = {workflow.hash: workflow for workflow in library.workflows.values()}
-        before = stored_roster(tx, tx.fact("roster", ""))
+        before = stored_roster(tx, tx.fact("roster", "").partition("+")[0])
+        self.report_skipped(tx, library.skipped)
+        return self._switch(tx, self._take_in(tx, library, before))
+
+    def publish_home(self, tx: Tx, home: str, library: Library) -> Roster:
+        """The same for one repository's workflows."""
+        roster = self.current(tx)
+        others = dict(roster.homes)
+        before = stored_roster(tx, others.pop(home, {}).get("listing", ""))
+        self.report_skipped(tx, library.skipped, home)
+        listing = self._take_in(tx, library, before)
+        listed = stored_roster(tx, listing)
+        # A broken file keeps what it replaces from running, as it does among the operator's.
+        names = {*library.shadowed, *(skipped.name for skipped in library.skipped if skipped.name)}
+        for name, workflow in self._restorable(tx, listed).items():
+            if listed[name]["standing"] != "removed":
+                names.update((name, *workflow.bases))
+        own = {"listing": listing, "replaces": sorted(set(map(homes.plain_name, names)))}
+        tx.set_fact("homes", others | ({home: own} if listed or names else {}))
+        return self._switch(tx, roster.operators_id)
+
+    def report_skipped(self, tx: Tx, skipped: Iterable[Skipped], home: str = "") -> None:
+        """Replaces the record of which of the operator's files, or one repository's, did not load."""
+        kept = [item for item in tx.fact("skipped", []) if self._with_repositories and item["home"] != home]
+        fresh = [
+            {
+                "file": s.file,
+                "name": s.name,
+                "home": home,
+                "unavailable": s.unavailable,
+                "problems": list(map(str, s.problems)),
+            }
+            for s in skipped
+        ]
+        tx.set_fact("skipped", sorted(kept + fresh, key=lambda item: item["home"]))
+
+    def set_enabled(self, tx: Tx, name: str, enabled: bool) -> Roster:
+        roster = self.current(tx)
+        if enabled and not roster.entry(name).workflow.enabled:
+            raise Conflict(f"`{name}` has `enabled: false` in its file; change it there")
+        disabled = set(tx.fact("disabled", [])) - {roster.entry(name).workflow.name}
+        tx.set_fact("disabled", sorted(disabled if enabled else disabled | {name}))
+        home = homes.home_of(name)
+        listed = stored_roster(tx, roster.homes[home]["listing"] if home else roster.operators_id)
+        shadowed = {other for other, item in listed.items() if item["mode"] == "shadowed"}
+        listing = self._write_listing(tx, listed, shadowed)
+        if home:
+            tx.set_fact("homes", roster.homes | {home: roster.homes[home] | {"listing": listing}})
+        return self._switch(tx, roster.operators_id if home else listing)
+
+    def _take_in(self, tx: Tx, library: Library, before: Listing) -> str:
+        """Stores a library's definitions, and returns the id of their listing."""
+        in_force = (entry.workflow for entry in self._roster.entries.values())
+        self._loaded = {workflow.hash: workflow for workflow in (*in_force, *library.workflows.values())}
         broken = [skipped for skipped in library.skipped if not skipped.unavailable]
         listed = {
             name: {"hash": workflow.hash, "file": workflow.file, "standing": "loaded"}
@@ -137,37 +229,16 @@ class Definitions:
                 tx.definitions.put(
                     tx.definitions.new(hash=item["hash"], workflow=name, activated_at=tx.now, bundle=bundle)
                 )
-        tx.set_fact("shadowed", sorted(library.shadowed))
-        tx.set_fact(
-            "skipped",
-            [
-                {
-                    "file": s.file,
-                    "name": s.name,
-                    "unavailable": s.unavailable,
-                    "problems": list(map(str, s.problems)),
-                }
-                for s in library.skipped
-            ],
-        )
-        return self._write_roster(tx, listed)
+        return self._write_listing(tx, listed, set(library.shadowed))
 
-    def set_enabled(self, tx: Tx, name: str, enabled: bool) -> Roster:
-        roster = self.current(tx)
-        if enabled and not roster.entry(name).workflow.enabled:
-            raise Conflict(f"`{name}` has `enabled: false` in its file; change it there")
-        disabled = set(tx.fact("disabled", [])) - {roster.entry(name).workflow.name}
-        tx.set_fact("disabled", sorted(disabled if enabled else disabled | {name}))
-        return self._write_roster(tx, stored_roster(tx, roster.id))
-
-    def _write_roster(self, tx: Tx, listed: dict[str, dict[str, Any]]) -> Roster:
+    def _write_listing(self, tx: Tx, listed: Listing, shadowed: set[str]) -> str:
         workflows = self._restorable(tx, listed)
-        shadowed = set(tx.fact("shadowed", []))
-        shadowed.update(
-            base
-            for name, flow in workflows.items()
-            if listed[name]["standing"] == "stale"
-            for base in flow.bases
+        shadowed = shadowed.union(
+            *(
+                homes.forerunners(flow)
+                for name, flow in workflows.items()
+                if listed[name]["standing"] == "stale"
+            )
         )
         disabled = set(tx.fact("disabled", []))
 
@@ -179,22 +250,27 @@ class Definitions:
             return "active" if workflows[name].enabled and name not in disabled else "disabled"
 
         stored = {name: listed[name] | {"mode": mode(name)} for name in sorted(workflows)}
-        roster_id = hashlib.sha256(orjson.dumps(stored)).hexdigest()[:16]
-        tx.set_fact(f"roster:{roster_id}", stored)
-        tx.set_fact("roster", roster_id)
+        tx.set_fact(f"roster:{_digest(stored)}", stored)
+        return _digest(stored)
+
+    def _switch(self, tx: Tx, operators_id: str) -> Roster:
+        added = self._with_repositories and tx.fact("homes")
+        tx.set_fact("roster", f"{operators_id}+{_digest(added)}" if added else operators_id)
         tx.memo.pop("roster", None)
         return self.current(tx)
 
     def _read_roster(self, tx: Tx, roster_id: str) -> Roster:
-        listed = stored_roster(tx, roster_id)
+        added = tx.fact("homes") if "+" in roster_id else {}
+        listings = [roster_id.partition("+")[0], *(own["listing"] for own in added.values())]
+        listed = stored_roster(tx, "+".join(listings))
         entries = {
             name: Entry(workflow, listed[name]["mode"], listed[name]["standing"] == "stale")
             for name, workflow in self._restorable(tx, listed).items()
         }
         self._loaded = self._loaded | {entry.workflow.hash: entry.workflow for entry in entries.values()}
-        return Roster(roster_id, entries)
+        return Roster(roster_id, entries, added)
 
-    def _restorable(self, tx: Tx, listed: dict[str, dict[str, Any]]) -> dict[str, Workflow]:
+    def _restorable(self, tx: Tx, listed: Listing) -> dict[str, Workflow]:
         workflows = {}
         for name, item in listed.items():
             try:
@@ -205,7 +281,12 @@ class Definitions:
         return workflows
 
 
-def stored_roster(tx: Tx, roster_id: str) -> dict[str, dict[str, Any]]:
-    """By name, each workflow's `hash`, `file`, `standing` and `mode` in a present or past roster."""
-    listed: dict[str, dict[str, Any]] = tx.fact(f"roster:{roster_id}", {})
-    return listed
+def stored_roster(tx: Tx, roster_id: str) -> Listing:
+    """The workflows that an event was offered to, by the id that it recorded."""
+    return {
+        name: item for part in roster_id.split("+") for name, item in tx.fact(f"roster:{part}", {}).items()
+    }
+
+
+def _digest(value: Any) -> str:
+    return hashlib.sha256(orjson.dumps(value, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]

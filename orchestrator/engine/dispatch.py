@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from orchestrator.engine import correlations, runs
+from orchestrator.engine import correlations, homes, runs
 from orchestrator.engine.correlations import Ref
 from orchestrator.engine.router import Claim, Decision, decision, is_speech
 from orchestrator.language.model import RenderError
@@ -97,9 +97,9 @@ def _create(
     workflow = claim.entry.workflow
     if claim.entry.mode != "active":
         return claim.entry.mode, f"the workflow is {claim.entry.mode}, so it starts no run", None
-    for base in workflow.bases if key else ():
+    for base in homes.forerunners(workflow) if key else ():
         if older := tx.runs.first(workflow=base, key=key, holds_key=True, ended_at=None):
-            return "owned", f"{base}, which it extends, still has a run for {key}", older
+            return "owned", f"{base}, whose place it takes, still has a run for {key}", older
     run = cancelled or runs.new_run(tx, workflow, key=key or None)
     runs.start(tx, workflow, run, event)
     return (

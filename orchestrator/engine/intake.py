@@ -12,6 +12,7 @@ from orchestrator.engine.definitions import Roster
 from orchestrator.engine.derived import with_derived
 from orchestrator.engine.dispatch import CLAIMED, dispatch
 from orchestrator.engine.parts import Parts
+from orchestrator.engine.repository_workflows import RepositoryWorkflows
 from orchestrator.engine.router import UNTOLD, AccessNeeded, Claim, Decision, route
 from orchestrator.engine.scopes import (
     event_scope,
@@ -66,6 +67,8 @@ class Intake:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
         self._connectors = parts.settings.deployment.connectors
+        policy = parts.settings.repository_workflows
+        self._repositories = RepositoryWorkflows(parts, policy) if policy else None
 
     async def accept(self, source: str, delivery: Delivery) -> str:
         """Stores a delivery and returns its id, or raises StoreDown."""
@@ -140,6 +143,12 @@ class Intake:
             raise LookupError(f"the connector {row.source} is no longer configured")
         delivery = Delivery(row.kind, row.key, row.body, row.lane, row.subject, row.received_at)
         reported = await connector.events(delivery, roster.event_fields)
+        left_out: list[Decision] = []
+        if self._repositories and "repository" in connector.capabilities:
+            wanted = roster.event_fields
+            roster, left_out = await self._repositories.refresh(connector, delivery, reported)
+            if not roster.event_fields <= wanted:
+                reported = await connector.events(delivery, roster.event_fields)
         events = list(with_derived(reported, self._parts.settings.approval_label))
         raw_name = f"{connector.family or 'delivery'}:{row.kind}"
         if not events or (connector.family and roster.listeners(raw_name)):
@@ -150,7 +159,7 @@ class Intake:
         routed = []
         for event in events:
             stored = self._row(row, connector, event, roster)
-            routed.append((stored, await self.answers(stored, payload, roster)))
+            routed.append((stored, [*await self.answers(stored, payload, roster), *left_out]))
             if event.name == "ci.passed":
                 # Only the commit can tell whether it is a recovery, so it is routed in case.
                 stored = self._row(row, connector, replace(event, name="ci.recovered"), roster)
@@ -162,6 +171,7 @@ class Intake:
     ) -> EventRow:
         identity = f"{row.source} {event.name} {event.occurrence}"
         subject = event.repo and subject_of(event.name, event.fields)
+        repo = event.repo and repo_fields(row.source, event.repo)
         return self._parts.store.blank.events.new(
             id=new_id("evt"),
             identity=identity if len(identity) < 200 else hashlib.sha256(identity.encode()).hexdigest(),
@@ -178,8 +188,8 @@ class Intake:
             sender_is_bot=event.sender_is_bot,
             sender_actor=event.sender_actor,
             requires=event.requires,
-            roster=roster.id if roster else "",
-            repo=event.repo and repo_fields(row.source, event.repo),
+            roster=roster.seen_from(repo).id if roster else "",
+            repo=repo,
             fields={name: value for name, value in event.fields.items() if value is not None},
         )
 

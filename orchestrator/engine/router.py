@@ -67,7 +67,7 @@ def route(
 ) -> list[Claim | Decision]:
     """One answer from each workflow that has a rule for the event's name."""
     answers = []
-    for entry, rules in roster.listeners(event.name):
+    for entry, rules in roster.seen_from(event.repo).listeners(event.name):
         try:
             answers.append(_ask(entry, rules, event, seen, default_actor))
         except RenderError as error:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from orchestrator.engine import correlations, gates, groups, mail
+from orchestrator.engine import correlations, gates, groups, homes, mail
 from orchestrator.engine.errors import Conflict
 from orchestrator.engine.scopes import about_event, event_scope_for, run_scope
 from orchestrator.language.model import RenderError, Workflow
@@ -25,6 +25,9 @@ class GroupBusy(Conflict):
 def new_run(tx: Tx, workflow: Workflow, **columns: Any) -> RunRow:
     """Not stored until it is started or added."""
     columns.setdefault("state", workflow.initial)
+    if home := homes.home_of(workflow.name):
+        repo = homes.repo_of(tx, home)
+        columns |= {"source": repo["source"], "repo": repo}
     return tx.runs.new(
         id=new_id("run"),
         workflow=workflow.name,

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from orchestrator.engine.homes import RepositoryPolicy
 from orchestrator.language.model import Step, Toolbox, Transition, Workflow
 from orchestrator.sdk import Action, Deployment
 from orchestrator.sdk.secrets import Masker
@@ -52,4 +53,6 @@ class EngineSettings:
     approval_label: str = "Plan Approved"
     ci_autofix: bool = False
     release_workspace: Callable[[str, int], Awaitable[None]] | None = None
+    repository_workflows: RepositoryPolicy | None = None
+    """None while they are switched off."""
     probe: Probe = field(default_factory=Probe)

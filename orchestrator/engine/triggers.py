@@ -12,6 +12,7 @@ import structlog
 from cronsim import CronSim
 
 from orchestrator.engine import mail, runs
+from orchestrator.engine.confinement import confine_outside
 from orchestrator.engine.context import Context
 from orchestrator.engine.definitions import Roster
 from orchestrator.engine.loops import loop_plan
@@ -129,15 +130,17 @@ async def poll(parts: Parts, name: str) -> None:
 async def _look(parts: Parts, workflow: Workflow, watch: Watch) -> tuple[str, dict[str, Any]]:
     """A digest of what was asked, and the items by the digest of their key."""
     blank, now, step = parts.store.blank, parts.store.clock(), watch.step
-    run = runs.new_run(blank, workflow)
+    run = await parts.store.transact(lambda tx: runs.new_run(tx, workflow))
     event = blank.events.new(id="", name="start", time=now, fields={"trigger": "watch"})
     scope = run_scope(workflow, run, event, event_scope(event))
     action = parts.settings.probe.substitute(workflow, step) or step.target
     assert isinstance(action, Action)
     values, _ = step.arguments.render(scope)
     context = Context(parts, workflow, run, event, step, "watch", scope, run.id, now, 1)
+    inputs = action.parse(values)
+    await confine_outside(parts, workflow, run, action, inputs)
     async with asyncio.timeout(_POLL_SECONDS):
-        result = await action.perform(context, action.parse(values))
+        result = await action.perform(context, inputs)
     outputs = parts.settings.masker.value(result.model_dump(mode="json"))
     scope = outputs | scope | {"steps": {"watch": outputs}}
     items = loop_plan({"items": watch.items.render(scope)})["items"]

@@ -40,6 +40,16 @@ class About:
 
 
 @dataclass(frozen=True, slots=True)
+class Confinement:
+    """The one repository on which a repository's own workflow may act."""
+
+    connector: str
+    repo_id: str
+    actors: frozenset[str]
+    """Those whom it may act as, besides the default one."""
+
+
+@dataclass(frozen=True, slots=True)
 class Deployment:
     """The configured connectors and defaults."""
 
@@ -49,6 +59,8 @@ class Deployment:
     """Empty when issue actions follow the event."""
     default_actor: str = ""
     public_url: str = ""
+    confinement: Confinement | None = None
+    """Set for a repository's own workflow. An action that reaches a forge must keep within it."""
 
 
 class StepContext(Protocol):

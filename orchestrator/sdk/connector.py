@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 import orjson
 from pydantic import Field
 
-from orchestrator.sdk.errors import Malformed, Refused
+from orchestrator.sdk.errors import Malformed, Refused, Throttled
 from orchestrator.sdk.events import Access, Event, Repo, at_least
 from orchestrator.sdk.forge import Forge
 from orchestrator.sdk.models import Model
@@ -146,6 +146,7 @@ class ConnectorHost:
 
 
 S = TypeVar("S", bound=ConnectorSettings[Any])
+T = TypeVar("T")
 
 
 class Connector(ABC, Generic[S]):
@@ -185,6 +186,10 @@ class Connector(ABC, Generic[S]):
         """The repository and sender of any delivery, for its raw event."""
         return None, ""
 
+    def pushed_branch(self, delivery: Delivery) -> str:
+        """The branch that a delivery says has moved, also when an actor or a merge moved it."""
+        return ""
+
     def forge(self, actor: str) -> Forge:
         """The forge as this actor, who is one of `settings.actors`."""
         raise Refused(f"connector {self.id} only receives events; set `target` to a forge")
@@ -220,17 +225,38 @@ class Connector(ABC, Generic[S]):
         """The logical name behind a login, or '' for anyone else."""
         return self._actor_by_login.get(login.casefold(), "")
 
+    async def as_any_actor(self, ask: Callable[[str], Awaitable[T]]) -> T:
+        """The answer that the first actor who may ask gets. One who is throttled holds up no other."""
+        pauses, refusals = [], []
+        for actor in self.settings.actors:
+            try:
+                return await ask(actor)
+            except Throttled as pause:
+                pauses.append(pause)
+            except Refused as refusal:
+                refusals.append(refusal)
+        if pauses:
+            raise min(pauses, key=lambda pause: pause.retry_after)
+        # A bad credential or address says more than that something is hidden.
+        raise min(
+            refusals,
+            key=lambda refusal: refusal.status != 401 and refusal.status // 100 != 3,
+            default=Refused(f"connector {self.id} has no actor; add one under its `actors`"),
+        )
+
     async def access(self, repo: Repo, user: str) -> Access | None:
         """What a user may do in a repository: the configured grant or the forge's word, if higher."""
         grants = {name.casefold(): level for name, level in self.settings.access.items()}
         granted = grants.get(user.casefold())
         if granted == "admin" or not user:
             return granted
-        for actor in self.settings.actors:
-            try:
-                reported = await self.forge(actor).access(repo, user)
-            except Refused:
-                continue
-            if reported is not None:
-                return granted if at_least(granted, reported) else reported
-        return granted
+
+        async def ask(actor: str) -> Access:
+            if reported := await self.forge(actor).access(repo, user):
+                return granted if granted and at_least(granted, reported) else reported
+            raise Refused(f"the forge does not tell {actor}")
+
+        try:
+            return await self.as_any_actor(ask)
+        except Refused:
+            return granted

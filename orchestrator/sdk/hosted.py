@@ -7,7 +7,15 @@ from urllib.parse import unquote, unquote_to_bytes, urlsplit
 
 from pydantic import AfterValidator, Field
 
-from orchestrator.sdk.connector import A, ActorSettings, Connector, ConnectorHost, ConnectorSettings, Webhook
+from orchestrator.sdk.connector import (
+    A,
+    ActorSettings,
+    Connector,
+    ConnectorHost,
+    ConnectorSettings,
+    Delivery,
+    Webhook,
+)
 from orchestrator.sdk.errors import BadSignature
 from orchestrator.sdk.events import Repo
 from orchestrator.sdk.http import Channel
@@ -92,6 +100,10 @@ class HostedConnector(Connector[H]):
             pace = self.default_writes_per_minute if pace is None else pace
             self._channels[credential] = Channel(f"{actor} on {self.id}", self.host.clock, pace)
         return self._users.setdefault((actor, credential), self._channels[credential])
+
+    def pushed_branch(self, delivery: Delivery) -> str:
+        ref = str(delivery.payload.get("ref")) if delivery.kind == "push" else ""
+        return ref.removeprefix("refs/heads/") if ref.startswith("refs/heads/") else ""
 
     def throttled(self) -> dict[str, float]:
         paused: dict[str, float] = {}

@@ -71,7 +71,8 @@ class Repository:
         ref = ref or self.default_branch
         tips = [*self.branches.values(), *self.tags.values(), *(pull.head for pull in self.pulls())]
         by_id = (c for tip in tips for c in tip.history() if len(ref) >= 7 and c.sha.startswith(ref))
-        return self.branches.get(ref) or self.tags.get(ref.removeprefix("tags/")) or next(by_id, None)
+        branch = self.branches.get(ref.removeprefix("refs/heads/"))
+        return branch or self.tags.get(ref.removeprefix("tags/")) or next(by_id, None)
 
     def add_hook(self, url="", events=("*",), **options):
         """One without an address only gathers its requests, for `take_webhooks`."""

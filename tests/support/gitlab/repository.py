@@ -32,7 +32,9 @@ class Repository(Issues):
 
     def resolve(self, ref):
         ref = "main" if ref in (None, "HEAD") else ref
-        sha = self.branches.get((self.project_id, ref)) or self.tags.get(ref) or ref
+        sha = (
+            self.branches.get((self.project_id, ref.removeprefix("refs/heads/"))) or self.tags.get(ref) or ref
+        )
         if sha not in self.commits:
             raise refuse(404, "404 Commit Not Found")
         return sha

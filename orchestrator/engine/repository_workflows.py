@@ -1,0 +1,232 @@
+"""Reading the workflows that a repository keeps on its default branch, and keeping them up to date."""
+
+import asyncio
+import hashlib
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+import orjson
+import structlog
+
+from orchestrator.engine import homes, triggers
+from orchestrator.engine.definitions import Roster
+from orchestrator.engine.parts import Parts
+from orchestrator.engine.router import Decision
+from orchestrator.engine.scopes import repo_fields
+from orchestrator.language.files import Tree
+from orchestrator.language.loader import load_texts
+from orchestrator.language.model import Library, Place, Problem, Skipped, Source, Toolbox
+from orchestrator.sdk import Connector, Delivery, Event, NotFound, Refused, Repo, Transient
+from orchestrator.sdk.forge import Forge
+from orchestrator.store.transaction import Tx
+
+log = structlog.get_logger()
+
+FOLDER = ".smithy/workflows"
+# Names and not globs, so that no plug-in's action joins them unasked.
+STANDARD_ACTIONS = (
+    *("issue.assign", "issue.close", "issue.comment", "issue.comments", "issue.create", "issue.label"),
+    *("issue.link", "issue.list", "issue.read", "issue.reopen", "comment.react"),
+    *("pr.close", "pr.comment", "pr.conversation", "pr.create", "pr.files", "pr.findByHead", "pr.isAssigned"),
+    *("pr.label", "pr.link", "pr.list", "pr.read", "pr.reopen", "pr.reply", "pr.requestReview", "pr.review"),
+    *("pr.reviewComments", "pr.reviews", "pr.setAssignees"),
+    *("commit.checks", "commit.status", "file.read", "file.url", "repo.access", "repo.cloneUrl"),
+    *("state.set", "state.var", "correlate", "gate.await", "gate.decide", "signal.emit", "sleep", "fail"),
+    *("run.await", "run.call", "run.spawn", "run.wave", "ci.reset", "ci.retryGuard"),
+    *("artifact.get", "artifact.put"),
+)
+
+_MOST_FILES = 100
+_MOST_BYTES = 2_000_000
+_MOST_PROBLEMS_ON_AN_EVENT = 5
+# For a push whose webhook never came.
+_LOOK_AGAIN_AFTER = 3600
+_LOOK_AGAIN_AFTER_REFUSAL = 60
+
+
+def policy_for(
+    toolbox: Toolbox, allow: list[str] | None, actors: list[str], bases: list[Source]
+) -> homes.RepositoryPolicy:
+    patterns = STANDARD_ACTIONS if allow is None else allow
+    allowed = (name for name in toolbox.actions if any(fnmatchcase(name, glob) for glob in patterns))
+    return homes.RepositoryPolicy(frozenset(allowed), frozenset(actors), tuple(bases))
+
+
+class RepositoryWorkflows:
+    def __init__(self, parts: Parts, policy: homes.RepositoryPolicy) -> None:
+        self._parts = parts
+        self._policy = policy
+        # A catalog lists other repositories, which are none of this one's business.
+        self._toolbox = toolbox = replace(parts.settings.toolbox, catalogs={})
+        offered = (policy.actions, toolbox.capabilities, toolbox.actors)
+        terms = [[sorted(names or ()) for names in offered], dict(toolbox.default_vars), toolbox.on_failure]
+        self._terms = hashlib.sha256(orjson.dumps(terms)).hexdigest()[:16]
+
+    async def refresh(
+        self, connector: Connector[Any], delivery: Delivery, events: list[Event]
+    ) -> tuple[Roster, list[Decision]]:
+        """The roster with the delivery's repository up to date, and a decision for each file left out.
+
+        Raises Transient if its workflows are known to be out of date and cannot be read now.
+        """
+        repo = events[0].repo if events else connector.origin(delivery)[0]
+        if repo is None or not repo.id:
+            return await self._parts.store.transact(self._parts.definitions.current), []
+        moved = {connector.pushed_branch(delivery), *map(_moved_branch, events)} - {""}
+        return await self._refresh(connector, repo, bool(moved) and repo.default_branch in ("", *moved))
+
+    async def _refresh(
+        self, connector: Connector[Any], repo: Repo, pushed: bool
+    ) -> tuple[Roster, list[Decision]]:
+        store, fields = self._parts.store, repo_fields(connector.id, repo)
+        home, began = homes.home_for(fields), store.clock()
+        last, roster = await store.transact(lambda tx: self._standing(tx, fields, pushed))
+        if last["sha"] is not None and began < last["until"]:
+            return roster, last["problems"]
+        reading = {"repo": fields, "at": began, "until": began + _LOOK_AGAIN_AFTER, "sha": ""}
+        library: Library | None = None
+        try:
+            forge, repo, sha = await connector.as_any_actor(lambda actor: _head(connector.forge(actor), repo))
+            reading |= {"repo": repo_fields(connector.id, repo), "sha": sha}
+            if sha != last["sha"] or last.get("refused"):
+                library = await self._load(forge, repo, sha)
+        except Transient:
+            if last["sha"] is None:
+                raise
+            reading = last | {"at": began, "until": began + _LOOK_AGAIN_AFTER_REFUSAL}
+        except Refused as refusal:
+            reading |= {"until": began + _LOOK_AGAIN_AFTER_REFUSAL, "refused": True}
+            message = f"it could not be read: {self._parts.settings.masker.text(str(refusal))}"
+            library = Library({}, skipped=(Skipped(FOLDER, "", (Problem(Place(FOLDER), message),)),))
+
+        def unit(tx: Tx) -> tuple[Roster, list[Decision]]:
+            stored = homes.reading_of(tx, home) or last
+            # Another lane may have read it later, and finished first.
+            if stored["at"] <= began:
+                stored = self._keep(tx, stored, reading, library)
+            return self._parts.definitions.current(tx), stored["problems"]
+
+        return await store.transact(unit)
+
+    def _standing(self, tx: Tx, repo: dict[str, str], pushed: bool) -> tuple[dict[str, Any], Roster]:
+        """The last reading, whose `sha` is None if it is known to be out of date."""
+        home, roster = homes.home_for(repo), self._parts.definitions.current(tx)
+        last = homes.reading_of(tx, home) or {"repo": repo, "at": 0, "sha": None, "problems": []}
+        moved = any(repo[name] not in ("", last["repo"][name]) for name in ("fullName", "defaultBranch"))
+        has_files = last["problems"] or home in roster.homes
+        if last["sha"] is not None and (
+            pushed or moved or (has_files and last["basis"] != self._basis(roster))
+        ):
+            # Stored, so that if the reading fails, later events wait for it too.
+            last = last | {"sha": None}
+            tx.set_fact(f"home:{home}", last)
+        return last, roster
+
+    def _basis(self, roster: Roster) -> str:
+        """Changes with whatever else the files were compiled against."""
+        return f"{self._terms} {roster.operators_id}"
+
+    async def _load(self, forge: Forge, repo: Repo, sha: str) -> Library:
+        texts, unreadable = await _fetch(forge, repo, sha) if sha else ({}, [])
+        if not texts:
+            return Library({}, skipped=tuple(unreadable))
+        permits, bases = self._policy.actions.__contains__, self._policy.bases
+        library = await asyncio.to_thread(load_texts, texts, self._toolbox, permits, bases)
+        return replace(library, skipped=(*unreadable, *library.skipped))
+
+    def _keep(
+        self, tx: Tx, last: dict[str, Any], reading: dict[str, Any], library: Library | None
+    ) -> dict[str, Any]:
+        definitions, repo = self._parts.definitions, reading["repo"]
+        home, roster = homes.home_for(repo), definitions.current(tx)
+        problems = last["problems"]
+        if library is not None:
+            library = _housed(library, repo)
+            problems = [_left_out(skipped) for skipped in library.skipped[:_MOST_PROBLEMS_ON_AN_EVENT]]
+        kept = reading | {"basis": self._basis(roster), "problems": problems}
+        tx.set_fact(f"home:{home}", kept)
+        if library is None or not (library.workflows or problems or last["problems"] or home in roster.homes):
+            return kept
+        if reading.get("refused"):
+            definitions.report_skipped(tx, library.skipped, home)
+        else:
+            definitions.publish_home(tx, home, library)
+        if definitions.current(tx).id != roster.id:
+            triggers.synchronise(tx, definitions.current(tx))
+        elif problems == last["problems"]:
+            return kept
+        tx.afterwards.append(lambda: _report(repo["fullName"], library))
+        return kept
+
+
+def _moved_branch(event: Event) -> str:
+    field = {"push.human": "branch", "pr.merged": "baseBranch"}.get(event.name)
+    return str(event.fields.get(field) or "") if field else ""
+
+
+async def _head(forge: Forge, seen: Repo) -> tuple[Forge, Repo, str]:
+    """The repository as it is now, and its default branch's commit, which an empty one lacks."""
+    repo = await forge.repository(seen)
+    if repo.id != seen.id:
+        raise Refused(f"{seen.full_name} now names another repository; its next event will tell its new name")
+    try:
+        # In full, or a tag of the same name would win.
+        return forge, repo, await forge.resolve_commit(repo, f"refs/heads/{repo.default_branch}")
+    except NotFound:
+        return forge, repo, ""
+
+
+async def _fetch(forge: Forge, repo: Repo, sha: str) -> tuple[dict[str, str], list[Skipped]]:
+    listed = Tree.of_texts(dict.fromkeys(await forge.list_files(repo, FOLDER, sha), ""))
+    paths = [
+        file.name for file in listed.files if (file.may_define or file.is_text) and "/." not in file.name
+    ]
+    if len(paths) > _MOST_FILES:
+        raise Refused(f"it holds {len(paths)} files, over the limit of {_MOST_FILES}; remove some")
+    texts, unreadable, size = {}, [], 0
+    for path in paths:
+        content = await forge.read_file(repo, path, sha) or b""
+        if (size := size + len(content)) > _MOST_BYTES:
+            raise Refused("its files pass the limit of 2 MB together; remove or shorten some")
+        try:
+            texts[path] = content.decode()
+        except UnicodeDecodeError as error:
+            place = Place(path, content.count(b"\n", 0, error.start) + 1)
+            problem = Problem(place, "the file is not UTF-8 text; save it with the UTF-8 encoding")
+            unreadable.append(Skipped(path, "", (problem,)))
+    return texts, unreadable
+
+
+def _housed(library: Library, repo: dict[str, str]) -> Library:
+    """The library under its repository's names, so that every message says whose file it is."""
+    home = homes.home_for(repo)
+
+    def label(file: str) -> str:
+        return f"{repo['fullName']}/{file}" if file.startswith(FOLDER) else file
+
+    def placed(problems: tuple[Problem, ...]) -> tuple[Problem, ...]:
+        return tuple(replace(p, place=replace(p.place, file=label(p.place.file))) for p in problems)
+
+    workflows = (homes.housed(workflow, repo) for workflow in library.workflows.values())
+    return Library(
+        {workflow.name: workflow for workflow in workflows},
+        frozenset(homes.name_in(home, name) for name in library.shadowed),
+        tuple(
+            Skipped(label(s.file), s.name and homes.name_in(home, s.name), placed(s.problems))
+            for s in library.skipped
+        ),
+        placed(library.warnings),
+    )
+
+
+def _left_out(skipped: Skipped) -> Decision:
+    return {"workflow": skipped.file, "outcome": "not-loaded", "reason": str(skipped.problems[0])[:500]}
+
+
+def _report(full_name: str, library: Library) -> None:
+    for warning in library.warnings:
+        log.warning(str(warning))
+    for skipped in library.skipped:
+        log.error(f"skipped {skipped.file}: " + " | ".join(map(str, skipped.problems)))
+    log.info(f"{len(library.workflows)} workflow(s) read from {full_name}: [{', '.join(library.workflows)}]")
