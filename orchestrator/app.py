@@ -14,6 +14,7 @@ from orchestrator.agents.service import Agents
 from orchestrator.config import Config, ConfigError
 from orchestrator.engine.core import Engine
 from orchestrator.engine.intake import enqueue
+from orchestrator.engine.repository_workflows import policy_for
 from orchestrator.engine.settings import EngineSettings, Person, Probe
 from orchestrator.engine.upkeep import keep_loaded, keep_recovering, load_definitions
 from orchestrator.language.loader import check_steps
@@ -21,6 +22,7 @@ from orchestrator.language.model import Library, Place, Problem, Toolbox
 from orchestrator.plugins import toolbox_for, workflow_sources
 from orchestrator.sdk import Connector, ConnectorHost, Delivery, Deployment
 from orchestrator.store.base import Store
+from orchestrator.store.postgres import require_postgres
 from orchestrator.store.sqlite import SqliteStore
 from orchestrator.workspaces.ledger import RunLedger
 from orchestrator.workspaces.service import Workspaces
@@ -28,7 +30,12 @@ from orchestrator.workspaces.service import Workspaces
 
 async def open_store(config: Config, clock: Callable[[], float] = time.time) -> Store:
     """Migrated and ready, or CannotOpen."""
-    return SqliteStore(Path(config.database), clock)
+    if isinstance(config.database, Path):
+        return SqliteStore(config.database, clock)
+    require_postgres()
+    from orchestrator.store.postgres.store import PostgresStore
+
+    return await PostgresStore.open(config.database, clock, config.storage.takeover_after)
 
 
 def build_connectors(config: Config, store: Store, persistent: bool = True) -> dict[str, Connector[Any]]:
@@ -139,6 +146,9 @@ class App:
         if settling_time is None:
             forges = [connector for connector in self.connectors.values() if connector.capabilities]
             settling_time = max((connector.settling_time for connector in forges), default=0)
+        policy = None
+        if own := config.workflows.repository_workflows:
+            policy = policy_for(self.toolbox, own.allow, own.actors, workflow_sources(config.definitions_dir))
         return EngineSettings(
             deployment=Deployment(
                 self.connectors, defaults.vcs, defaults.issue_tracker, defaults.actor, self.url
@@ -154,5 +164,6 @@ class App:
             settling_time=settling_time,
             approval_label=str(config.workflows.defaults.get("planApprovedLabel") or "Plan Approved"),
             ci_autofix=config.ci.autofix,
+            repository_workflows=policy,
             release_workspace=lambda run_id, life: self.workspaces.release(run_id, life),
         )

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from orchestrator.store.errors import StoreDown
@@ -13,6 +13,7 @@ from orchestrator.store.transaction import Tx
 T = TypeVar("T")
 Unit = Callable[[Tx], Any]
 Outcome = tuple[Any, Exception | None]
+Waiting = tuple[Unit, asyncio.Future[Any]]
 
 
 class Store(ABC):
@@ -25,7 +26,7 @@ class Store(ABC):
     def __init__(self, clock: Callable[[], float]) -> None:
         self.clock = clock
         self.on_interrupt: Callable[[str, int], None] = lambda run_id, epoch: None
-        self._waiting: list[tuple[Unit, asyncio.Future[Any]]] = []
+        self._waiting: list[Waiting] = []
         self._writer: asyncio.Task[None] | None = None
 
     def transact(self, unit: Callable[[Tx], T]) -> asyncio.Future[T]:
@@ -45,26 +46,38 @@ class Store(ABC):
             await self._writer
 
     @abstractmethod
-    async def _commit(self, units: Sequence[Unit]) -> tuple[Tx, list[Outcome]]:
-        """Calls `_apply` and commits, or rolls back and raises."""
+    async def _begin(self) -> Connection:
+        """Opens a transaction in which no other writer can be."""
 
     @abstractmethod
-    def _begin(self) -> Connection:
-        """Opens a transaction in which no other writer can be, dropping any that is open."""
+    async def _commit(self) -> None: ...
 
-    def _apply(self, units: Sequence[Unit]) -> tuple[Tx, list[Outcome]]:
-        tx = Tx(self._begin(), self.clock())
+    @abstractmethod
+    async def _roll_back(self) -> None: ...
+
+    async def _attempt(
+        self, batch: list[Waiting], apply: Callable[[Tx, Unit], Outcome]
+    ) -> tuple[Tx, list[Outcome]]:
+        connection = await self._begin()
         try:
-            outcomes: list[Outcome] = [(unit(tx), None) for unit in units]
+            # Units run here, on the loop: a second thread would only fight it for the interpreter.
+            tx = Tx(connection, self.clock())
+            outcomes = [(None, None) if future.cancelled() else apply(tx, unit) for unit, future in batch]
             self.scheduler.enqueue(tx)
+            await self._commit()
+        except Exception:
+            await self._roll_back()
+            raise
+        return tx, outcomes
+
+    async def _apply(self, batch: list[Waiting]) -> tuple[Tx, list[Outcome]]:
+        try:
+            return await self._attempt(batch, lambda tx, unit: (unit(tx), None))
         except self.outages:
             raise
         except Exception:
             # Savepoints cost every unit, so they are used only once one has failed.
-            tx = Tx(self._begin(), self.clock())
-            outcomes = [self._apply_guarded(tx, unit) for unit in units]
-            self.scheduler.enqueue(tx)
-        return tx, outcomes
+            return await self._attempt(batch, self._apply_guarded)
 
     def _apply_guarded(self, tx: Tx, unit: Unit) -> Outcome:
         callbacks, interrupts = len(tx.afterwards), dict(tx.interrupts)
@@ -75,7 +88,7 @@ class Store(ABC):
         except self.outages:
             raise
         except Exception as error:
-            tx.connection.execute("ROLLBACK TO SAVEPOINT unit", ())
+            tx.connection.roll_back_to("unit")
             del tx.afterwards[callbacks:]
             tx.interrupts = interrupts
             tx.memo.clear()
@@ -85,16 +98,16 @@ class Store(ABC):
     async def _write(self) -> None:
         try:
             while self._waiting:
-                batch, self._waiting = [entry for entry in self._waiting if not entry[1].cancelled()], []
+                batch, self._waiting = self._waiting, []
                 await self._write_batch(batch)
                 # Those just answered get to queue their next unit before the next batch is cut.
                 await asyncio.sleep(0)
         finally:
             self._writer = None
 
-    async def _write_batch(self, batch: list[tuple[Unit, asyncio.Future[Any]]]) -> None:
+    async def _write_batch(self, batch: list[Waiting]) -> None:
         try:
-            tx, outcomes = await self._commit([unit for unit, _ in batch])
+            tx, outcomes = await self._apply(batch)
         except Exception as error:
             outcomes = [(None, StoreDown(f"the store cannot write: {error}"))] * len(batch)
         else:

@@ -28,6 +28,7 @@ from sqlalchemy.sql.compiler import SQLCompiler
 from sqlmodel import SQLModel
 
 from orchestrator.store.tables import Json, Serial
+from orchestrator.store.text import as_json
 
 M = TypeVar("M", bound=SQLModel)
 Match = Mapping[str, Any]
@@ -43,6 +44,8 @@ class Connection(Protocol):
         """Runs a statement, now or before the next query."""
 
     def query(self, sql: str, parameters: Sequence[Any]) -> Sequence[Sequence[Any]]: ...
+
+    def roll_back_to(self, savepoint: str) -> None: ...
 
 
 class Statement:
@@ -103,7 +106,7 @@ class Shape(Generic[M]):
         encoded = dict(values)
         for name in self.json.intersection(values):
             if (value := values[name]) is not None:
-                encoded[name] = orjson.dumps(value).decode()
+                encoded[name] = as_json(value)
         return encoded
 
     def conditions(self, match: Match) -> list[ColumnElement[bool]]:

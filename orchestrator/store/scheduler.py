@@ -12,7 +12,7 @@ Drain = Callable[[str], Awaitable[None]]
 """Works until the mailbox is empty. It raises nothing but cancellation."""
 
 # The loop's clock stands still while a machine sleeps, so no alarm is set further ahead than this.
-_LONGEST_ALARM = 60
+LONGEST_ALARM = 60
 
 
 class Scheduler(Protocol):
@@ -69,6 +69,16 @@ class LocalScheduler:
                 self._begin(mailbox)
         self._fill_places()
 
+    def has_room(self) -> bool:
+        return self._free_places > 0
+
+    def abandon(self, mailbox: str) -> None:
+        """Stops the mailbox's worker, and forgets that it was woken."""
+        self._queued_runs.pop(mailbox, None)
+        self._woken_again.discard(mailbox)
+        if worker := self._workers.get(mailbox):
+            worker.cancel()
+
     @contextlib.contextmanager
     def aside(self) -> Iterator[None]:
         self._free_places += 1
@@ -99,7 +109,7 @@ class LocalScheduler:
             if earlier[0] <= at:
                 return
             earlier[1].cancel()
-        delay = min(at - self._clock(), _LONGEST_ALARM)
+        delay = min(at - self._clock(), LONGEST_ALARM)
         self._alarms[mailbox] = at, asyncio.get_running_loop().call_later(delay, self._ring, mailbox)
 
     def _ring(self, mailbox: str) -> None:

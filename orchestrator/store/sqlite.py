@@ -14,10 +14,11 @@ from sqlalchemy import Dialect, StaticPool, create_engine
 from sqlalchemy.dialects.sqlite import dialect as sqlite_dialect
 from sqlalchemy.exc import DBAPIError
 
-from orchestrator.store.base import Outcome, Store, Unit
+from orchestrator.store.base import Store
 from orchestrator.store.errors import CannotOpen
 from orchestrator.store.migrations import migrate
 from orchestrator.store.scheduler import LocalScheduler
+from orchestrator.store.text import storable
 from orchestrator.store.transaction import Tx
 
 T = TypeVar("T")
@@ -30,10 +31,17 @@ class _Connection:
         self._cursor = driver.cursor()
 
     def execute(self, sql: str, parameters: Sequence[Any]) -> None:
-        self._cursor.execute(sql, parameters)
+        try:
+            self._cursor.execute(sql, parameters)
+        except UnicodeEncodeError:
+            self._cursor.execute(sql, storable(parameters))
 
     def query(self, sql: str, parameters: Sequence[Any]) -> Sequence[Sequence[Any]]:
-        return self._cursor.execute(sql, parameters).fetchall()
+        self.execute(sql, parameters)
+        return self._cursor.fetchall()
+
+    def roll_back_to(self, savepoint: str) -> None:
+        self._cursor.execute(f"ROLLBACK TO SAVEPOINT {savepoint}")
 
 
 class SqliteStore(Store):
@@ -45,6 +53,7 @@ class SqliteStore(Store):
         super().__init__(clock)
         self.scheduler = LocalScheduler(clock)
         self._path = path
+        self._changes_before = 0
         self._committer = ThreadPoolExecutor(1, "commit")
         self._driver = _connect(":memory:") if path is None else self._open(path)
         if path is None:
@@ -84,24 +93,19 @@ class SqliteStore(Store):
             raise CannotOpen(f"{path}: cannot open the store ({error}); check `storage.database`") from None
         return driver
 
-    def _begin(self) -> _Connection:
-        self._driver.rollback()
+    async def _begin(self) -> _Connection:
         self._driver.execute("BEGIN IMMEDIATE")
+        self._changes_before = self._driver.total_changes
         return self._connection
 
-    async def _commit(self, units: Sequence[Unit]) -> tuple[Tx, list[Outcome]]:
-        # Units run here, on the loop: a second thread would only fight it for the interpreter.
-        try:
-            changes = self._driver.total_changes
-            applied = self._apply(units)
-            if self._path is None or self._driver.total_changes == changes:
-                self._driver.commit()
-            else:
-                await asyncio.get_running_loop().run_in_executor(self._committer, self._driver.commit)
-        except Exception:
-            self._driver.rollback()
-            raise
-        return applied
+    async def _commit(self) -> None:
+        if self._path is None or self._driver.total_changes == self._changes_before:
+            self._driver.commit()
+        else:
+            await asyncio.get_running_loop().run_in_executor(self._committer, self._driver.commit)
+
+    async def _roll_back(self) -> None:
+        self._driver.rollback()
 
 
 def read_file(path: Path, query: Callable[[Tx], T], now: float) -> T:

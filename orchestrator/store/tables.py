@@ -3,7 +3,19 @@
 from typing import Any, Literal
 
 import orjson
-from sqlalchemy import BigInteger, Dialect, Double, Index, Integer, LargeBinary, Text, TypeDecorator, text
+from sqlalchemy import (
+    BigInteger,
+    Dialect,
+    Double,
+    Index,
+    Integer,
+    LargeBinary,
+    String,
+    Text,
+    TypeDecorator,
+    text,
+)
+from sqlalchemy.ext.compiler import compiles
 from sqlmodel import Field, SQLModel
 
 RunStatus = Literal["pending", "running", "waiting", "failed", "completed", "cancelled"]
@@ -26,6 +38,12 @@ class Json(TypeDecorator[Any]):
 
     def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
         return None if value is None else orjson.loads(value)
+
+
+@compiles(String, "postgresql")
+def _text_in_byte_order(*_: Any, **__: Any) -> str:
+    """As SQLite sorts it, and faster to index than in the database's language."""
+    return 'VARCHAR COLLATE "C"'
 
 
 # SQLite numbers rows by itself only in a column declared exactly INTEGER.
@@ -317,6 +335,18 @@ class PlaceRow(SQLModel, table=True):
     id: int = _serial()
     group: str
     run_id: str = Field(index=True)
+
+
+class ClaimRow(SQLModel, table=True):
+    """Which of PGQueuer's jobs a mailbox with work belongs to. Empty on SQLite."""
+
+    __tablename__ = "claims"
+
+    mailbox: str = Field(primary_key=True)
+    job: int = _column(BigInteger, index=True)
+    rank: int
+    wakes: int = _column(BigInteger)
+    due: float | None = _column(Double, None)
 
 
 class DefinitionRow(SQLModel, table=True):

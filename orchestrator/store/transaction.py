@@ -40,6 +40,7 @@ class Tx:
         self.gates = Rows(tables.GateRow, connection)
         self.timers = Rows(TimerRow, connection)
         self.places = Rows(PlaceRow, connection)
+        self.claims = Rows(tables.ClaimRow, connection)
         self.definitions = Rows(tables.DefinitionRow, connection)
         self.facts = Rows(tables.FactRow, connection)
         self.artifacts = Rows(tables.ArtifactRow, connection)

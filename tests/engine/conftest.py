@@ -4,7 +4,7 @@ from tests.support.rig import Rig
 
 
 @pytest.fixture
-async def rig(tmp_path):
-    rig = Rig(tmp_path, tmp_path / "treadle.db")
+async def rig(tmp_path, database):
+    rig = Rig(tmp_path, database)
     yield rig
     await rig.close()

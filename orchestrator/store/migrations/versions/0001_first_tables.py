@@ -26,6 +26,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("hash"),
     )
     op.create_table(
+        "claims",
+        sa.Column("mailbox", sa.String(), nullable=False),
+        sa.Column("job", sa.BigInteger(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("wakes", sa.BigInteger(), nullable=False),
+        sa.Column("due", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("mailbox"),
+    )
+    op.create_index("ix_claims_job", "claims", ["job"])
+    op.create_table(
         "correlations",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("run_id", sa.String(), nullable=False),
