@@ -91,6 +91,11 @@ async def commit(step: StepContext, inputs: CommitInputs) -> Committed:
     return await commit_all(step, await step.service(Workspaces).open(step), inputs.message)
 
 
+class PushInputs(ToolInputs):
+    fail_on_error: bool = False
+    """Whether a failed push fails the step, so that a retry pushes again."""
+
+
 class Pushed(Model):
     pushed: bool
     retried: bool
@@ -99,15 +104,25 @@ class Pushed(Model):
 
 
 @action("git.push", effect=Effect.REPEATABLE, capability="workspace")
-async def push(step: StepContext, inputs: ToolInputs) -> Pushed:
+async def push(step: StepContext, inputs: PushInputs) -> Pushed:
     """Pushes the branch. If the forge is ahead, the run's agent reconciles once. Failure is an output."""
-    workspace, agents = await step.service(Workspaces).open(step), step.service(Agents)
+    workspace = await step.service(Workspaces).open(step)
+    outcome = await _push_or_reconcile(step, workspace, inputs.tools)
+    if inputs.fail_on_error and not outcome.pushed:
+        # Otherwise a retry would take the agent's turn as done.
+        await workspace.remember_outcome(None)
+        raise StepFailed(f"cannot push: {outcome.error}")
+    return outcome
+
+
+async def _push_or_reconcile(step: StepContext, workspace: Workspace, tools: list[str] | None) -> Pushed:
+    agents = step.service(Agents)
     result = await _push(workspace)
     # Only git's own verdict: no agent can cure a refusal by the forge or the proxy.
     retried = not result.ok and "! [rejected]" in result.stderr and await agents.has_spoken(step)
     if retried:
         try:
-            await agents.ask(step, Turn(_RECONCILE + result.complaint, tools=inputs.tools))
+            await agents.ask(step, Turn(_RECONCILE + result.complaint, tools=tools))
         except StepFailed as error:
             return Pushed(pushed=False, retried=True, error=f"{result.complaint}\n{error}")
         result = await _push(workspace)

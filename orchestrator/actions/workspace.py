@@ -43,8 +43,8 @@ class NoInputs(Model):
 class ExtraRepo(Model):
     clone_url: Text
     """An entry with an empty address is skipped."""
-    path: str
-    """Where to put it: an absolute path, or one inside the main clone."""
+    path: Text = ""
+    """Where to put it: an absolute path, or one inside the main clone. Defaults to /repos/OWNER/NAME."""
     branch: Branch = ""
     """Empty is the default branch, which is never pushed. Any other may be."""
 
@@ -82,8 +82,8 @@ class InitInputs(ForgeInputs):
     """Defaults to the actor's `git.email`."""
     vcs_token: Text = ""
     """Ignored: no forge token enters a workspace."""
-    extra_repos: Many[ExtraRepo] = Field(default_factory=list)
-    """Further repositories to check out."""
+    extra_repos: Many[ExtraRepo | str] = Field(default_factory=list)
+    """Further repositories to check out. An entry may be just the address."""
     files: Many[ExtraFile] = Field(default_factory=list)
     """Files to write."""
 
@@ -104,7 +104,8 @@ async def init(step: StepContext, inputs: InitInputs) -> Initialized:
         layout.main = await _main_checkout(target, inputs)
         layout.author = author_of(target)
     layout.author = (inputs.git_username or layout.author[0], inputs.git_email or layout.author[1])
-    for extra in inputs.extra_repos:
+    for entry in inputs.extra_repos:
+        extra = ExtraRepo(clone_url=entry) if isinstance(entry, str) else entry
         if extra.clone_url:
             layout.extras.append(await _extra_checkout(step, inputs, extra))
     files = {
@@ -164,7 +165,7 @@ async def _extra_checkout(step: StepContext, inputs: InitInputs, extra: ExtraRep
     base = target.repo.default_branch or "main"
     return Checkout(
         source=_source(target),
-        path=place(extra.path, is_file=False),
+        path=place(extra.path or f"/repos/{target.repo.full_name}", is_file=False),
         branch=extra.branch or base,
         base_branch=base,
         pushable=extra.branch not in ("", base),

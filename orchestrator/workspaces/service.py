@@ -7,8 +7,6 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 from weakref import WeakValueDictionary
 
-import structlog
-
 from orchestrator.sdk import Finding, Secret, StepContext, StepFailed, Transient
 from orchestrator.sdk.secrets import Masker
 from orchestrator.workspaces.folder import Folder
@@ -20,8 +18,6 @@ from orchestrator.workspaces.settings import RuntimeSettings
 from orchestrator.workspaces.workspace import RECORD, Workspace
 
 _SWEEP_SECONDS = 600
-
-log = structlog.get_logger()
 
 
 class Workspaces:
@@ -86,6 +82,10 @@ class Workspaces:
 
     async def sweep(self) -> None:
         """Stops commands that outlived an orchestrator, and removes the workspaces of ended runs."""
+        # Imported here because commands that only read declarations should start fast.
+        import structlog
+
+        log = structlog.get_logger()
         for path in list(self._root.glob("*.*")):
             name, _, life = path.name.rpartition(".")
             if not life.isdecimal():

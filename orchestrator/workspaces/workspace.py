@@ -20,7 +20,7 @@ from orchestrator.workspaces.sandbox import Command, Result, Sandbox
 
 RECORD = "workspace"
 
-_LARGEST_READ = 50 * 1024 * 1024
+_LARGEST_READ = 25_000_000
 _WRITE = 'mkdir -p -- "${1%/*}" && rm -f -- "$1" && cat > "$1"'
 # Git's lock files outlive a killed command, and would block every later one.
 _UNLOCK = 'for clone; do [ ! -d "$clone/.git" ] || find "$clone/.git" -name "*.lock" -type f -delete; done'
@@ -68,7 +68,7 @@ class Workspace:
         async def gather(chunk: bytes) -> None:
             content.extend(chunk)
             if len(content) > _LARGEST_READ:
-                raise StepFailed(f"{path} is larger than the limit of {_LARGEST_READ >> 20} MB; make it less")
+                raise StepFailed(f"{path} is larger than the limit of 25 MB; compress or split it")
 
         command = Command(["cat", "--", str(PurePosixPath(CLONE, path))], stdout=gather)
         (await self.run(command)).check(f"read {path} in the workspace")
