@@ -124,13 +124,16 @@ class CloneAddress(Model):
     """For `container.init`. It holds no credentials."""
     full_name: str
     """The repository as owner/name."""
+    source: str
+    """The connector that holds it, for `target`."""
 
 
 @action("repo.cloneUrl", effect=Effect.READ, capability="repository")
 async def repo_clone_url(step: StepContext, inputs: RepoInputs) -> CloneAddress:
     """Gives the address from which a repository is cloned, without asking the forge."""
     target = resolve_repo(step, inputs)
-    return CloneAddress(clone_url=target.forge.clone_url(target.repo), full_name=target.repo.full_name)
+    url = target.forge.clone_url(target.repo)
+    return CloneAddress(clone_url=url, full_name=target.repo.full_name, source=target.connector.id)
 
 
 class Guidelines(Model):

@@ -2,10 +2,13 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from orchestrator.actions.comments import CommentRead, comment_read
 from orchestrator.actions.repository import access_level
 from orchestrator.actions.targets import PullInputs, Text, resolve_pull
 from orchestrator.sdk import Access, Effect, Model, StepContext, action
+from orchestrator.sdk.events import at_least
 from orchestrator.sdk.forge import Comment, Review, Verdict
 
 
@@ -71,6 +74,11 @@ async def pull_review_comments(step: StepContext, inputs: ReviewCommentsInputs) 
     return ReviewComments(comments=entries, count=len(entries))
 
 
+class ConversationInputs(PullInputs):
+    least_access: Access = Field(default="none", alias="from")
+    """Leaves out what was said by people with less access than this. Actors always count."""
+
+
 class Conversation(Model):
     entries: list[Entry]
     """Oldest first."""
@@ -79,7 +87,7 @@ class Conversation(Model):
 
 
 @action("pr.conversation", effect=Effect.READ, capability="pulls")
-async def pull_conversation(step: StepContext, inputs: PullInputs) -> Conversation:
+async def pull_conversation(step: StepContext, inputs: ConversationInputs) -> Conversation:
     """Reads a pull request's comments, reviews and comments on lines as one list."""
     target = resolve_pull(step, inputs)
     forge, subject = target.forge, target.subject
@@ -93,6 +101,12 @@ async def pull_conversation(step: StepContext, inputs: PullInputs) -> Conversati
     ]
     said += await forge.review_comments(subject)
     entries = [_entry(each) for each in sorted(said, key=lambda each: each.created_at)]
+    if inputs.least_access != "none":
+        people = sorted({entry.author for entry in entries if not entry.by_actor})
+        levels = {login: await access_level(step, target, login) for login in people}
+        entries = [
+            each for each in entries if each.by_actor or at_least(levels[each.author], inputs.least_access)
+        ]
     return Conversation(entries=entries, count=len(entries))
 
 

@@ -133,6 +133,16 @@ async def test_reading_reviews_and_the_conversation(scene):
     ]
 
 
+async def test_a_conversation_can_leave_out_people_with_too_little_access(scene):
+    step = await scene.pull_step()
+    for login, level in {"rui": "write", "eve": "triage"}.items():
+        scene.connector.set_access(login, level)
+        await scene.connector.person(login).comment(REPO, 1, login)
+    await step.perform("pr.comment", body="bot")
+    entries = (await step.perform("pr.conversation", **{"from": "write"}))["entries"]
+    assert [entry["body"] for entry in entries] == ["rui", "bot"]
+
+
 async def test_each_reviewers_standing(scene):
     step, person = await scene.pull_step(), scene.connector.person
     scene.connector.set_access("rui", "write")
@@ -266,6 +276,7 @@ async def test_access_addresses_and_raw_requests(scene):
     assert await step.perform("repo.cloneUrl", repo="web") == {
         "cloneUrl": "https://local.invalid/acme/web.git",
         "fullName": "acme/web",
+        "source": "local",
     }
     answer = await step.perform("forge.request", method="get", path="/repos/acme/demo/issues/1")
     assert (answer["status"], answer["body"]["title"]) == (200, "Broken")

@@ -83,6 +83,8 @@ class Wave(Model):
     abandoned: int
     stranded: int
     pending: int
+    statuses: dict[str, str]
+    """Every child's status, by its run id."""
 
 
 @store_action("run.wave")
@@ -115,6 +117,7 @@ def wave(step: StoreStep, inputs: Nothing) -> Wave:
         abandoned=abandoned,
         stranded=len(doomed) - abandoned,
         pending=len(children) - len(completed) - len(doomed),
+        statuses={child.id: child.status for child in children},
     )
 
 
