@@ -14,6 +14,17 @@ from orchestrator.cli.output import Failure, complain
 # A module imports the engine, the language and aiohttp inside its commands, so that `--help` is quick.
 COMMANDS = {
     "serve": "serve:serve",
+    "validate": "validate:validate",
+    "doctor": "doctor:doctor",
+    "send": "send:send",
+    "start": "runs:start",
+    "runs": "runs:runs",
+    "gates": "gates:gates",
+    "events": "events:events",
+    "workflows": "workflows:workflows",
+    "schema": "reference:schema",
+    "actions": "reference:actions",
+    "hash-password": "passwords:hash_password",
 }
 
 

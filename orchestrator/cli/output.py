@@ -48,7 +48,9 @@ def one_line(value: Any) -> str:
     return harmless(" ".join(("" if value is None else str(value)).split()))
 
 
-def say_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: str) -> None:
+def say_table(
+    headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: str, more: object = None
+) -> None:
     """One line a row whatever the terminal's width, so that an id can be copied and `grep` works."""
     from rich.cells import cell_len
 
@@ -60,7 +62,7 @@ def say_table(headings: Sequence[str], rows: Iterable[Sequence[Any]], empty: str
     for row in table:
         padded = (cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
         print("  ".join(padded).rstrip())
-    return None
+    return complain("There are more; raise --limit to see them.") if more else None
 
 
 def say_fields(fields: dict[str, Any]) -> None:

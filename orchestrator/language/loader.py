@@ -31,8 +31,10 @@ class Unrestorable(Exception):
     """A stored definition no longer compiles, as when a plug-in's action is gone."""
 
 
-def load_library(sources: Sequence[Source], toolbox: Toolbox) -> Library:
-    return _Loading([Tree.of_source(source) for source in sources], [], toolbox, None).library()
+def load_library(sources: Sequence[Source], toolbox: Toolbox, bases: Sequence[Source] = ()) -> Library:
+    """The sources may build on `bases`, which are not loaded themselves."""
+    behind = [Tree.of_source(source) for source in bases]
+    return _Loading([Tree.of_source(source) for source in sources], behind, toolbox, None).library()
 
 
 def load_texts(

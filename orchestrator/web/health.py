@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, PROCESS_COLLECTOR, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
 
 from orchestrator.store import listings
 from orchestrator.store.errors import StoreDown
@@ -74,7 +75,7 @@ def mount(app: web.Application, backend: Backend) -> None:
         except Exception as error:
             return refusal_for(error, request).response()
         gauges.add_rate_limits(backend)
-        collectors = (backend.engine.parts.metrics.registry, gauges, PROCESS_COLLECTOR)
+        collectors: tuple[Collector, ...] = (backend.engine.parts.metrics.registry, gauges, PROCESS_COLLECTOR)
         return web.Response(
             body=b"".join(map(generate_latest, collectors)),
             headers={"Content-Type": CONTENT_TYPE_PLAIN_0_0_4},

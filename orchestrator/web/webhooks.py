@@ -39,8 +39,8 @@ def mount(app: web.Application, backend: Backend) -> None:
 
 
 async def _body(request: web.Request) -> bytes:
-    chunks, size = [], 0
-    declared = request.content_length or 0
+    chunks: list[bytes] = []
+    size, declared = 0, request.content_length or 0
     while max(size, declared) <= _LARGEST_BODY:
         if not (chunk := await request.content.readany()):
             return b"".join(chunks)

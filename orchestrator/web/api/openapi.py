@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
-from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from orchestrator.web.api.routes import Call, Route, Routes
@@ -61,7 +60,7 @@ def _describe(routes: Sequence[Route], url: str) -> Schema:
     }
 
 
-def _operation(route: Route, schemas: dict[type[BaseModel], Schema]) -> Schema:
+def _operation(route: Route, schemas: dict[Any, Schema]) -> Schema:
     in_path = re.findall(r"{(\w+)}", route.path)
     in_query = route.query.model_json_schema()["properties"] if route.query else {}
     content = (

@@ -82,7 +82,8 @@ def add_routes(app: web.Application, backend: Backend, routes: Sequence[Route]) 
     for route in routes:
         # By default a part of a path could not hold a brace, as a gate's key may.
         by_path.setdefault(route.path.replace("}", ":[^/]+}"), {})[route.method] = route
-    for path, by_method in (by_path | {"/api/{rest:.*}": {}}).items():
+    by_path["/api/{rest:.*}"] = {}
+    for path, by_method in by_path.items():
         app.router.add_route("*", path, partial(_answer, backend, by_method))
 
 

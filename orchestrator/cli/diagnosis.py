@@ -1,0 +1,112 @@
+"""Asking each part of a deployment what is wrong with it. A running server is not disturbed."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable
+from dataclasses import replace
+from typing import Any
+
+from orchestrator.app import App, build_connectors
+from orchestrator.cli.output import Failure
+from orchestrator.config import Config, ConfigError
+from orchestrator.language.loader import load_library
+from orchestrator.language.model import Library, Problem
+from orchestrator.logs import configure_logs
+from orchestrator.plugins import PluginError, workflow_sources
+from orchestrator.sdk import Connector, Finding, Needs, Repo
+from orchestrator.store.sqlite import SqliteStore
+
+_SECONDS_FOR_A_PART = 120
+
+
+def diagnose(config: Config, repos: list[str]) -> dict[str, list[Finding]]:
+    configure_logs("text", config.masker, logging.ERROR)
+    try:
+        parts = asyncio.run(_diagnose(config, _repos_by_connector(config, repos)))
+    except ConfigError as error:
+        raise Failure(str(error), placed=True) from None
+    except PluginError as error:
+        raise Failure(str(error)) from None
+    mask = config.masker.text
+    return {
+        part: [replace(one, message=mask(one.message), fix=mask(one.fix)) for one in findings]
+        for part, findings in parts.items()
+        if findings
+    }
+
+
+def _repos_by_connector(config: Config, named: list[str]) -> dict[str, list[Repo]]:
+    repos: dict[str, list[Repo]] = {name: [] for name in config.connectors}
+    for entry in (entry for catalog in config.repository_catalogs.values() for entry in catalog):
+        repos[entry.source].append(Repo(entry.owner, entry.repo))
+    for text in named:
+        source, _, full_name = text.rpartition(":")
+        owner, _, name = full_name.rpartition("/")
+        source = source or config.defaults.vcs
+        if not (owner and name and source in repos):
+            raise Failure(f"write --repo {text} as CONNECTOR:OWNER/NAME, with one of {', '.join(repos)}", 2)
+        repos[source].append(Repo(owner, name))
+    return {source: list(dict.fromkeys(listed)) for source, listed in repos.items()}
+
+
+async def _diagnose(config: Config, repos: dict[str, list[Repo]]) -> dict[str, list[Finding]]:
+    store = SqliteStore(None, time.time)
+    app = App(config, store, build_connectors(config, store, persistent=False))
+    try:
+        library = load_library(workflow_sources(config.definitions_dir), app.toolbox)
+        parts = {"configuration": list(map(_finding, config.warnings)), "workflows": _of_workflows(library)}
+        checks = [_of_connector(app, one, library, repos[name]) for name, one in app.connectors.items()]
+        for name, findings in zip(app.connectors, await asyncio.gather(*checks), strict=True):
+            parts[f"connector {name}"] = findings
+        parts["runtime"] = await _in_time(app.workspaces.diagnose())
+        if parts["runtime"] and all(finding.level != "error" for finding in parts["runtime"]):
+            parts["agents"] = await _in_time(app.agents.diagnose())
+        return parts
+    finally:
+        await app.close()
+
+
+def _finding(problem: Problem) -> Finding:
+    return Finding(problem.severity, f"{problem.place}: {problem.message}")
+
+
+def _of_workflows(library: Library) -> list[Finding]:
+    names = ", ".join(library.workflows)
+    findings = [Finding("ok", f"loaded {names}") if names else Finding("warning", "none loads")]
+    for skipped in library.skipped:
+        if skipped.unavailable:
+            findings.append(Finding("ok", f"{skipped.name} is left out: {skipped.problems[0].message}"))
+        else:
+            findings += map(_finding, skipped.problems)
+    return findings + list(map(_finding, library.warnings))
+
+
+async def _of_connector(
+    app: App, connector: Connector[Any], library: Library, repos: list[Repo]
+) -> list[Finding]:
+    running = [one for name, one in library.workflows.items() if one.enabled and name not in library.shadowed]
+    actions = app.toolbox.actions
+    used = {name for workflow in running for name in workflow.actions_used if name in actions}
+    # Steps in a workspace reach the forge too, through git.
+    offered = connector.capabilities | ({"workspace"} if "repository" in connector.capabilities else set())
+    needs = Needs(
+        events=frozenset(event for workflow in running for rule in workflow.rules for event in rule.events),
+        actions=frozenset(name for name in used if actions[name].capability in offered),
+        repos=repos,
+        webhook_url=app.url and f"{app.url}/webhooks/{connector.id}",
+    )
+    findings = await _in_time(connector.diagnose(needs))
+    if findings and not repos and "repository" in connector.capabilities:
+        fix = f"Pass --repo {connector.id}:OWNER/NAME."
+        findings.append(Finding("warning", "no repository's permissions or hooks were checked", fix))
+    return findings or [Finding("ok", "there is nothing to check")]
+
+
+async def _in_time(check: Awaitable[list[Finding]]) -> list[Finding]:
+    try:
+        return await asyncio.wait_for(check, _SECONDS_FOR_A_PART)
+    except TimeoutError:
+        return [Finding("error", f"the check had no answer in {_SECONDS_FOR_A_PART}s", "Check its address.")]
+    except Exception as error:
+        return [Finding("error", f"the check could not be made ({type(error).__name__}: {error})")]

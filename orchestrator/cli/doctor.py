@@ -1,0 +1,42 @@
+"""`treadle doctor`."""
+
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli.configuration import ConfigFile, read_config
+from orchestrator.cli.output import AsJson, say, say_json
+
+
+def doctor(
+    repos: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--repo",
+            metavar="[CONNECTOR:]OWNER/NAME",
+            help="A repository whose permissions and hooks to check, besides those in catalogs.",
+        ),
+    ] = None,
+    config: ConfigFile = None,
+    as_json: AsJson = False,
+) -> None:
+    """Check that tokens, hooks and agents suit the workflows."""
+    from orchestrator.cli.diagnosis import diagnose
+
+    parts = diagnose(read_config(config), repos or [])
+    passed = all(finding.level != "error" for findings in parts.values() for finding in findings)
+    if as_json:
+        items = [
+            {"part": part, **asdict(finding)} for part, findings in parts.items() for finding in findings
+        ]
+        say_json({"ok": passed, "items": items})
+    else:
+        for part, findings in parts.items():
+            say(part)
+            for finding in findings:
+                say(
+                    f"  {finding.level:<8}{finding.message}"
+                    + (finding.fix and f"\n{'fix:':>14} {finding.fix}")
+                )
+    raise typer.Exit(0 if passed else 1)

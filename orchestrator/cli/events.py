@@ -1,0 +1,64 @@
+"""`treadle events`."""
+
+from typing import Annotated
+
+import typer
+
+from orchestrator.cli.client import Client, Limit, with_server
+from orchestrator.cli.output import AsJson, one_line, say, say_fields, say_json, say_table
+from orchestrator.cli.timelines import View, when
+
+EventId = Annotated[str, typer.Argument(metavar="EVENT", help="The event's id.")]
+
+events = typer.Typer(help="See what came in, and why each workflow did or did not act.")
+
+
+@events.command("list")
+@with_server
+def list_events(
+    server: Client,
+    name: Annotated[str, typer.Option(help="Only events of this name, such as issue.assigned.")] = "",
+    subject: Annotated[str, typer.Option(help="An issue as acme/api#7, a pull request as acme/api!7.")] = "",
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """List events, newest first."""
+    page = server.pages("events", limit, name=name, subject=subject)
+    if as_json:
+        return say_json(page)
+    rows = (
+        (
+            *(event[field] for field in ("id", "name", "subject", "sender")),
+            when(event["receivedAt"]),
+            event["error"]
+            or ", ".join(f"{made['workflow']} {made['outcome']}" for made in event["decisions"]),
+        )
+        for event in page["items"]
+    )
+    headings = ("event", "name", "subject", "sender", "received", "decisions")
+    return say_table(headings, rows, "No events.", page["next"])
+
+
+def decision_line(made: View) -> str:
+    where = ", ".join(filter(None, (made.get("run"), made.get("rule"))))
+    return one_line(f"{made['workflow']}: {made['outcome']}: {made['reason']}" + (where and f" ({where})"))
+
+
+@events.command()
+@with_server
+def explain(server: Client, event_id: EventId, as_json: AsJson = False) -> None:
+    """Show every workflow's decision on an event, and its reason."""
+    event = server.get("events", event_id)
+    if as_json:
+        return say_json(event)
+    names = ("id", "name", "source", "subject", "sender", "error", "fields")
+    say_fields({name: event[name] for name in names} | {"received": when(event["receivedAt"])})
+    return say("\n" + ("\n".join(map(decision_line, event["decisions"])) or "No workflow was offered it."))
+
+
+@events.command()
+@with_server
+def resend(server: Client, event_id: EventId) -> None:
+    """Offer an event again to the workflows that have not handled it."""
+    effects = server.post("events", event_id, "resend")["effects"]
+    say("\n".join(effects) or f"Nothing changed; `treadle events explain {event_id}` says why.")

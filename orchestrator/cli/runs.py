@@ -1,0 +1,161 @@
+"""`treadle runs` and `treadle start`."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from orchestrator.cli.client import Client, Limit, with_server
+from orchestrator.cli.export import write_export
+from orchestrator.cli.output import AsJson, Failure, complain, say, say_fields, say_json, say_table
+from orchestrator.cli.timelines import IN_PROGRESS, Follower, View, entry_lines, pauses, when
+
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]
+Status = Literal["pending", "running", "waiting", "failed", "completed", "cancelled"]
+
+runs = typer.Typer(help="See and steer runs.")
+
+
+@with_server
+def start(
+    server: Client,
+    workflow: str,
+    inputs: Annotated[
+        list[str] | None,
+        typer.Option("--input", "-i", metavar="NAME=VALUE", help="An input. A list or a map is JSON."),
+    ] = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Show its steps, then print its outputs.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start a run of a workflow."""
+    run = server.post("workflows", workflow, "start", body={"inputs": _named(inputs or [])})
+    if wait:
+        # Progress goes to standard error, so that the outputs can be piped.
+        complain(f"Started {run['id']}")
+        run = _follow(server, run["id"])
+    if as_json:
+        say_json(run)
+    elif not wait:
+        say(run["id"])
+    elif run["status"] == "completed":
+        say_json(run["outputs"] or {})
+    if wait and run["status"] == "failed":
+        raise Failure(f"the run failed; mend the cause, then `treadle runs retry {run['id']}`")
+    if wait and run["status"] == "cancelled":
+        raise Failure("the run was cancelled")
+
+
+def _named(pairs: list[str]) -> dict[str, str]:
+    values: dict[str, str] = {}
+    for name, equals, value in (pair.partition("=") for pair in pairs):
+        if not (name and equals):
+            raise Failure(f"-i {name}{equals}{value} is not an input; write it as -i NAME=VALUE", 2)
+        if name in values:
+            raise Failure(f"the input `{name}` is given twice; give a list as JSON", 2)
+        values[name] = value
+    return values
+
+
+def _follow(server: Client, run_id: str) -> View:
+    follower = Follower(server, run_id, complain)
+    for _ in pauses():
+        run: View = server.get("runs", run_id)
+        busy = follower.catch_up() & IN_PROGRESS
+        if run["status"] in ("completed", "failed", "cancelled") and not busy:
+            break
+        follower.mention_gates()
+    return run
+
+
+@runs.command("list")
+@with_server
+def list_runs(
+    server: Client,
+    workflow: Annotated[str, typer.Option(help="Only this workflow's.")] = "",
+    status: Annotated[Status | None, typer.Option(help="Only those in this status.")] = None,
+    key: Annotated[str, typer.Option(help="Only those with exactly this key.")] = "",
+    parent: Annotated[str, typer.Option(metavar="RUN", help="Only this run's children.")] = "",
+    search: Annotated[str, typer.Option(help="Any part of a key, or of an issue as acme/api#7.")] = "",
+    limit: Limit = 50,
+    as_json: AsJson = False,
+) -> None:
+    """List runs, newest first."""
+    page = server.pages(
+        "runs", limit, workflow=workflow, status=status, key=key, parent=parent, search=search
+    )
+    if as_json:
+        return say_json(page)
+    rows = (
+        (run["id"], run["workflow"], run["key"], run["state"], _standing(run), when(run["updatedAt"]))
+        for run in page["items"]
+    )
+    return say_table(("run", "workflow", "key", "state", "status", "updated"), rows, "No runs.", page["next"])
+
+
+def _standing(run: View) -> str:
+    return ", ".join([run["status"], *run["flags"]])
+
+
+@runs.command()
+@with_server
+def show(server: Client, run_id: RunId, as_json: AsJson = False) -> None:
+    """Show a run and its timeline."""
+    run = server.get("runs", run_id)
+    timeline, gates = (server.get("runs", run_id, part)["items"] for part in ("timeline", "gates"))
+    if as_json:
+        return say_json(run | {"timeline": timeline, "gates": gates})
+    names = ("id", "workflow", "key", "subject", "parent", "state", "status", "inputs", "vars", "outputs")
+    open_gates = ", ".join(gate["key"] for gate in gates if gate["status"] == "open")
+    say_fields({name: run[name] for name in names} | run["flags"] | {"open gates": open_gates})
+    return say("".join(f"\n{line}" for entry in timeline for line in entry_lines(entry)))
+
+
+@runs.command()
+@with_server
+def retry(server: Client, run_id: RunId) -> None:
+    """Carry on from the failed step, lift a pause, or cut a back-off short."""
+    server.post("runs", run_id, "retry")
+    say(f"{run_id} carries on.")
+
+
+@runs.command()
+@with_server
+def skip(server: Client, run_id: RunId) -> None:
+    """Carry on without the failed step."""
+    server.post("runs", run_id, "skip")
+    say(f"{run_id} carries on without its failed step.")
+
+
+@runs.command()
+@with_server
+def cancel(server: Client, run_id: RunId) -> None:
+    """Cancel a run and its children."""
+    server.post("runs", run_id, "cancel")
+    say(f"{run_id} is cancelled.")
+
+
+@runs.command()
+@with_server
+def signal(
+    server: Client,
+    run_id: RunId,
+    name: str,
+    data: Annotated[str, typer.Option(metavar="JSON", help="The event's fields, as an object.")] = "{}",
+) -> None:
+    """Send a run the event signal:NAME."""
+    try:
+        fields = json.loads(data)
+    except (ValueError, RecursionError):
+        fields = None
+    if not isinstance(fields, dict):
+        raise Failure("""--data is not a JSON object; write it like '{"version": "1.2"}'""", 2)
+    event = server.post("runs", run_id, "signals", name.removeprefix("signal:"), body=fields)
+    say(f"Sent {event['name']} as {event['id']}.")
+
+
+@runs.command()
+@with_server
+def export(server: Client, run_id: RunId, folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Write a run's definition, audit trail, outputs, gates and a report to a folder."""
+    say(f"Wrote {', '.join(write_export(server, run_id, folder))} to {folder}.")

@@ -1,0 +1,127 @@
+"""`treadle validate`."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from orchestrator.cli.configuration import read_toolbox
+from orchestrator.cli.output import AsJson, Failure, harmless, say, say_json
+
+if TYPE_CHECKING:
+    from orchestrator.language.model import Library, Problem, Toolbox
+
+_WIDEST_QUOTE = 120
+
+
+@dataclass
+class _Report:
+    workflows: set[tuple[str, str]] = field(default_factory=set)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def validate(
+    paths: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders. Default: the configuration's workflows.")
+    ] = None,
+    config: Annotated[
+        Path | None,
+        typer.Option("--config", "-c", metavar="FILE", help="Check this too, and the workflows against it."),
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check workflows, with no server, network or secrets."""
+    report = _check(paths or [], config)
+    problems = list(dict.fromkeys(report.problems))
+    errors = sum(problem.severity == "error" for problem in problems)
+    passed = not (problems if strict else errors)
+    if as_json:
+        names = sorted(name for name, _ in report.workflows)
+        say_json({"ok": passed, "workflows": names, "problems": list(map(_as_data, problems))})
+    else:
+        for problem in problems:
+            say(with_source(problem))
+        counts = {"valid workflow": len(report.workflows), "error": errors, "warning": len(problems) - errors}
+        say(", ".join(f"{count} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()))
+    raise typer.Exit(0 if passed else 1)
+
+
+def _check(paths: list[Path], config_file: Path | None) -> _Report:
+    from orchestrator.config import ConfigError, load_config
+    from orchestrator.language.loader import check_steps
+    from orchestrator.language.model import Place, Problem
+
+    try:
+        config = load_config(config_file, resolve_secrets=False) if config_file or not paths else None
+    except ConfigError as error:
+        return _Report(problems=error.problems)
+    toolbox, report = read_toolbox(config if config_file else None), _Report()
+    if config and config_file:
+        report.problems += config.warnings
+        for message in check_steps(toolbox.on_failure, toolbox) if toolbox.on_failure else ():
+            report.problems.append(Problem(Place(str(config_file)), f"workflows.onFailure: {message}"))
+    configured = [Path(os.path.relpath(config.definitions_dir))] if config else []
+    if not paths and config and config.file and not configured[0].exists():
+        return report
+    for path in paths or configured:
+        library = load_path(path, toolbox, [*configured, *paths])
+        report.workflows |= {(workflow.name, workflow.file) for workflow in library.workflows.values()}
+        report.problems += [problem for skipped in library.skipped for problem in skipped.problems]
+        report.problems += library.warnings
+    if not (report.workflows or report.problems or any(map(_holds_a_definition, paths or configured))):
+        where = ", ".join(map(str, paths or configured))
+        raise Failure(f"there is no workflow in {where}; one is a .yml or .md file with `kind: Workflow`")
+    return report
+
+
+def load_path(path: Path, toolbox: Toolbox, beside: Sequence[Path] = ()) -> Library:
+    """What is at a path. It may build on what is shipped, installed or `beside` it."""
+    from orchestrator.language.loader import load_library
+    from orchestrator.language.model import Source
+    from orchestrator.plugins import PluginError, workflow_sources
+
+    if not path.exists():
+        raise Failure(f"there is no file or folder {path}; name your workflows, or run `treadle init`")
+    try:
+        bases = [*workflow_sources(None), *(Source(other) for other in beside if other != path)]
+    except PluginError as error:
+        raise Failure(str(error)) from None
+    return load_library([Source(path)], toolbox, bases)
+
+
+def _holds_a_definition(path: Path) -> bool:
+    """A shared action counts, though a library lists none."""
+    from orchestrator.language.definitions import read_definition
+    from orchestrator.language.files import Tree
+    from orchestrator.language.model import Source
+
+    tree = Tree.of_source(Source(path))
+    return any(
+        read_definition(file) for file in ([tree.only] if tree.only else tree.files) if file.may_define
+    )
+
+
+def with_source(problem: Problem) -> str:
+    """The problem, then its line with a caret under the place."""
+    from rich.cells import cell_len
+
+    if not problem.source_line.strip():
+        return str(problem)
+    line, column = problem.source_line, problem.place.column - 1
+    start = max(0, column - _WIDEST_QUOTE // 2) if len(line) > _WIDEST_QUOTE else 0
+    before, after = ("…" if start else "") + line[start:column], line[column : start + _WIDEST_QUOTE]
+    before, after = (harmless(part).replace("\t", "    ") for part in (before, after))
+    number, cut = f"{problem.place.line:>5}", "…" if len(line) > start + _WIDEST_QUOTE else ""
+    return f"{problem}\n{number} | {before}{after}{cut}\n{' ' * len(number)} | {' ' * cell_len(before)}^"
+
+
+def _as_data(problem: Problem) -> dict[str, Any]:
+    place = problem.place
+    where = {"file": place.file, "line": place.line, "column": place.column}
+    return where | {"severity": problem.severity, "message": problem.message, "source": problem.source_line}
