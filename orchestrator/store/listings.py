@@ -38,6 +38,7 @@ def runs(
     *,
     workflow: str = "",
     status: RunStatus | None = None,
+    state: str = "",
     key: str = "",
     parent: str = "",
     search: str = "",
@@ -52,15 +53,18 @@ def runs(
         where.append(col(RunRow.status) == constant(status))
         if status not in _ENDED:
             where.append(col(RunRow.ended_at).is_(None))
+    if state:
+        where.append(col(RunRow.state) == state)
     if key:
         # Keys are indexed behind their workflow, and there are few workflows.
         where += [col(RunRow.key) == key, col(RunRow.workflow).in_(select(col(DefinitionRow.workflow)))]
     if parent:
         where.append(col(RunRow.parent_id) == parent)
     if search:
-        where.append(
-            or_(*(col(text).icontains(search, autoescape=True) for text in (RunRow.key, RunRow.subject)))
-        )
+        # SQLite's LIKE ignores case already, and lowering each row would double the time.
+        is_sqlite = tx.connection.dialect.name == "sqlite"
+        tests = (text.contains if is_sqlite else text.icontains for text in map(col, (RunRow.key, RunRow.subject)))
+        where.append(or_(*(test(search, autoescape=True) for test in tests)))
     return _page(tx, tx.runs, where, limit, cursor)
 
 
@@ -68,9 +72,15 @@ def open_gates(tx: Tx, *, limit: int = 50, cursor: str = "") -> Page[GateRow]:
     return _page(tx, tx.gates, [col(GateRow.status) == constant("open")], limit, cursor)
 
 
-def events(tx: Tx, *, name: str = "", subject: str = "", limit: int = 50, cursor: str = "") -> Page[EventRow]:
+def events(
+    tx: Tx, *, name: str = "", subject: str = "", search: str = "", limit: int = 50, cursor: str = ""
+) -> Page[EventRow]:
+    """`search` is any part of a subject."""
     wanted = ((EventRow.name, name), (EventRow.subject, subject))
-    return _page(tx, tx.events, [col(column) == value for column, value in wanted if value], limit, cursor)
+    where: list[Any] = [col(column) == value for column, value in wanted if value]
+    if search:
+        where.append(col(EventRow.subject).icontains(search, autoescape=True))
+    return _page(tx, tx.events, where, limit, cursor)
 
 
 def events_of_delivery(tx: Tx, delivery_id: str) -> list[EventRow] | None:

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from orchestrator.web import api, health, webhooks
+from orchestrator.web import api, dashboard, health, webhooks
 from orchestrator.web.backend import Backend
 
 BACKLOG = 2048
@@ -21,6 +21,7 @@ def build_application(backend: Backend) -> web.Application:
     webhooks.mount(app, backend)
     health.mount(app, backend)
     api.mount(app, backend)
+    dashboard.mount(app, backend)
     return app
 
 

@@ -91,7 +91,7 @@ class Wave(Model):
 def wave(step: StoreStep, inputs: Nothing) -> Wave:
     """Lists each child once its `dependsOn` have completed, and starts those that handle `start`."""
     children = _children(step)
-    needs = _dependencies(children)
+    needs = dependencies(children)
     completed = {child.id for child in children if child.status == "completed"}
     doomed = {child.id for child in children if child.status == "cancelled"}
     abandoned = len(doomed)
@@ -125,7 +125,7 @@ def _children(step: StoreStep) -> list["RunRow"]:
     return step.tx.runs.all(parent_id=step.run.id, parent_life=step.job.mail.life, caller=None)
 
 
-def _dependencies(children: list["RunRow"]) -> dict[str, set[str]]:
+def dependencies(children: list["RunRow"]) -> dict[str, set[str]]:
     by_index: dict[str, set[str]] = {}
     for child in children:
         by_index.setdefault(str(child.spawn_vars.get("index")), set()).add(child.id)

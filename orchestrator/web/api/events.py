@@ -16,6 +16,8 @@ class EventFilter(Paging):
     name: str = ""
     subject: str = ""
     """An issue as `acme/api#7`, or a pull request as `acme/api!7`."""
+    search: str = ""
+    """Any part of a subject."""
 
 
 @route("GET", "/events", "viewer", Items[shapes.Event])

@@ -31,6 +31,7 @@ _DOWNLOAD_HEADERS = {
 class RunFilter(Paging):
     workflow: str = ""
     status: RunStatus | None = None
+    state: str = ""
     key: str = ""
     parent: str = ""
     """The id of the run that spawned them."""

@@ -144,6 +144,7 @@ class WorkflowInFull(Workflow):
     events: list[str]
     actions: list[str]
     inputs: dict[str, dict[str, Any]]
+    vars: dict[str, Any]
     graph: str
     """In Mermaid."""
     source: str

@@ -59,6 +59,7 @@ async def show_workflow(call: Call, name: str) -> View:
         "events": sorted({event for rule in workflow.rules for event in rule.events}),
         "actions": sorted(workflow.actions_used),
         "inputs": {name: asdict(spec) for name, spec in workflow.inputs.specs.items()},
+        "vars": dict(workflow.vars),
         "graph": workflow.machine.mermaid(),
         "source": workflow.source,
     }

@@ -1,0 +1,146 @@
+"""A workflow's state machine as boxes and arrows, with where a run is and how it got there."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from unicodedata import east_asian_width
+
+from orchestrator.language.model import AFTER, RenderError, Step, Workflow
+from orchestrator.language.syntax import ANY_STATE
+from orchestrator.web.dashboard.formats import span
+from orchestrator.web.dashboard.layout import Arrow, Box, arrange
+
+MOST_STATES = 60
+MOST_ARROWS = 150
+_MOST_LINES = 4
+_LONGEST_LINE = 30
+# Text is monospaced, so that its width is known here. These go with the sizes in the style sheet.
+_NAME_LETTER, _EVENT_LETTER, _LINE = 7.9, 6.7, 15
+
+
+class Move(NamedTuple):
+    start: str
+    event: str
+    end: str
+
+
+@dataclass
+class Node:
+    name: str
+    label: str
+    stays: list[str]
+    """The events that it handles without leaving."""
+    classes: list[str]
+    count: int
+    box: Box
+
+
+@dataclass
+class Edge:
+    start: str
+    end: str
+    events: list[str]
+    lines: list[str]
+    classes: list[str]
+    arrow: Arrow
+
+
+@dataclass
+class Diagram:
+    nodes: list[Node] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+    width: int = 0
+    height: int = 0
+
+
+def draw(
+    workflow: Workflow, current: str = "", moves: Iterable[Move] = (), counts: Mapping[str, int] | None = None
+) -> Diagram | None:
+    """None for a machine too large to be read as a picture."""
+    events = _written(workflow)
+    taken, visited = set(), {current}
+    for move in dict.fromkeys(moves):
+        visited |= {move.start, move.end}
+        if move.start != move.end and {move.start, move.end} <= workflow.states.keys():
+            pair = _pair_taken(workflow, move)
+            events.setdefault(pair, {move.event: None})
+            taken.add(pair)
+    names = dict.fromkeys([workflow.initial, *workflow.states, *(start for start, _ in events)])
+    if len(names) > MOST_STATES or len(events) > MOST_ARROWS:
+        return None
+    nodes = {}
+    for name in names:
+        marks = {
+            "initial": name == workflow.initial,
+            "terminal": name != ANY_STATE and workflow.states[name].terminal,
+            "any": name == ANY_STATE,
+            "visited": name in visited,
+            "current": name == current,
+        }
+        stays = _captions(workflow, name, events.get((name, name), {}))
+        nodes[name] = _node(name, stays, [mark for mark in marks if marks[mark]], (counts or {}).get(name, 0))
+    edges = []
+    for (start, end), on in events.items():
+        if start != end:
+            captions = _captions(workflow, start, on)
+            lines = _lines(captions)
+            label = Box(max(map(_letters, lines)) * _EVENT_LETTER + 10, len(lines) * _LINE + 4)
+            classes = ["timer"] * (list(on) == [AFTER]) + ["taken"] * ((start, end) in taken)
+            arrow = Arrow(nodes[start].box, nodes[end].box, label)
+            edges.append(Edge(start, end, captions, lines, classes, arrow))
+    size = arrange([node.box for node in nodes.values()], [edge.arrow for edge in edges])
+    return Diagram(list(nodes.values()), sorted(edges, key=lambda edge: "taken" in edge.classes), *size)
+
+
+def _written(workflow: Workflow) -> dict[tuple[str, str], dict[str, None]]:
+    events: dict[tuple[str, str], dict[str, None]] = {}
+    for transition in workflow.transitions:
+        forced = [state for state in _forced_states(transition.steps) if state in workflow.states]
+        for end in [transition.to, *forced] if transition.to else forced or [transition.state]:
+            events.setdefault((transition.state, end), {})[transition.event] = None
+    return events
+
+
+def _forced_states(steps: Sequence[Step], depth: int = 3) -> Iterator[str]:
+    """Where `state.set` steps lead, as far as that is known without a run."""
+    for step in steps:
+        if step.uses == "state.set":
+            with suppress(RenderError):
+                yield str(step.arguments.render({})[0].get("state"))
+        elif depth:
+            yield from _forced_states(step.steps or getattr(step.target, "steps", ()), depth - 1)
+
+
+def _pair_taken(workflow: Workflow, move: Move) -> tuple[str, str]:
+    candidates = workflow.machine.candidates(move.start, move.event)
+    written_in = next((each.state for each in candidates if each.to == move.end), move.start)
+    return written_in, move.end
+
+
+def _captions(workflow: Workflow, state: str, events: Iterable[str]) -> list[str]:
+    delay = workflow.states[state].after_delay if state in workflow.states else None
+    timer = "after (off)" if delay is None else f"after {span(delay)}"
+    return [timer if event == AFTER else event for event in events]
+
+
+def _node(name: str, stays: list[str], classes: list[str], count: int) -> Node:
+    label, lines = "any state" if name == ANY_STATE else _cut(name), _lines([f"↻ {on}" for on in stays])
+    width = max(
+        [_letters(label) * _NAME_LETTER + 16, *(_letters(line) * _EVENT_LETTER for line in lines), 64]
+    )
+    return Node(name, label, lines, classes, count, Box(width + 24, 34 + len(lines) * _LINE))
+
+
+def _lines(captions: list[str]) -> list[str]:
+    if len(captions) > _MOST_LINES:
+        captions = [*captions[: _MOST_LINES - 1], f"and {len(captions) - _MOST_LINES + 1} more"]
+    return list(map(_cut, captions))
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_LINE else text[: _LONGEST_LINE - 1] + "…"
+
+
+def _letters(text: str) -> int:
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)

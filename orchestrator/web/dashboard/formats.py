@@ -1,0 +1,112 @@
+"""Values as the pages word them. Whatever returns Markup has escaped its input."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+import orjson
+from markupsafe import Markup, escape
+
+_UNITS = (("d", 86400), ("h", 3600), ("m", 60), ("s", 1))
+_LONGEST_VALUE = 4000
+_CODE_OR_LINK = re.compile(r"`([^`\n]{1,500})`|(https?://[^\s<>\"'`]{0,2000}[^\s<>\"'`.,;:!?)\]*_])")
+
+# The colour of each status and outcome. Any other is grey.
+_TONES = {
+    "good": "completed done approved approve active created restarted adopted delivered merged",
+    "busy": "running",
+    "wait": "waiting parked open paused degraded orphaned stale no-access owned unhandled throttled",
+    "bad": "failed rejected reject error in-doubt unreadable broken",
+}
+_TONE_OF = {word: tone for tone, words in _TONES.items() for word in words.split()}
+
+
+def tone(word: str) -> str:
+    return _TONE_OF.get(word, "plain")
+
+
+def span(seconds: float, parts: int = 2) -> str:
+    """Such as `340ms`, `2.5s` or `1h 30m`."""
+    if seconds < 1:
+        return f"{seconds * 1000:.0f}ms"
+    if seconds < 10:
+        return f"{seconds:.2g}s"
+    words, left = [], round(seconds)
+    for unit, size in [(unit, size) for unit, size in _UNITS if size <= left][:parts]:
+        count, left = divmod(left, size)
+        words += [f"{count}{unit}"] if count else []
+    return " ".join(words)
+
+
+def seconds_of(moment: str | float) -> float:
+    return datetime.fromisoformat(moment).timestamp() if isinstance(moment, str) else moment
+
+
+def relative(moment: str | float, now: float) -> Markup:
+    ahead = seconds_of(moment) - now
+    if abs(ahead) < 60:
+        return _time(moment, "in a moment" if ahead > 5 else "just now")
+    return _time(moment, f"in {span(ahead, 1)}" if ahead > 0 else f"{span(-ahead, 1)} ago")
+
+
+def clock(moment: str | float) -> Markup:
+    """The script rewrites it in the reader's time zone."""
+    return _time(moment, f"{datetime.fromtimestamp(seconds_of(moment), UTC):%b %d, %H:%M:%S} UTC", "clock")
+
+
+def _time(moment: str | float, text: str, kind: str = "ago") -> Markup:
+    at = datetime.fromtimestamp(seconds_of(moment), UTC)
+    return Markup(f'<time class="{kind}" datetime="{at:%FT%TZ}" title="{at:%F %T} UTC">{text}</time>')
+
+
+def prose(text: str) -> Markup:
+    """Text as it was written, but for `code` and web addresses."""
+    pieces = _CODE_OR_LINK.split(text)
+    marked = [escape(pieces[0])]
+    for code, link, rest in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+        tag = "<code>{0}</code>{1}" if code else '<a href="{0}" rel="noreferrer nofollow">{0}</a>{1}'
+        marked.append(Markup(tag).format(code or link, rest))
+    return Markup().join(marked)
+
+
+def web_address(url: str) -> str:
+    """Empty unless a link to it could only lead to a web page."""
+    return url if url.startswith(("http://", "https://")) else ""
+
+
+def data(value: Any, longest: int = _LONGEST_VALUE) -> str:
+    """Text as it is, and anything else as JSON."""
+    if not isinstance(value, str) or not value:
+        flat = orjson.dumps(value, default=str)
+        value = (flat if len(flat) < 60 else orjson.dumps(value, str, orjson.OPT_INDENT_2)).decode()
+    more = len(value) - longest
+    return f"{value[:longest]}… ({more:,} more characters)" if more > 0 else value
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def money(dollars: float) -> str:
+    return f"${dollars:,.2f}" if dollars >= 0.1 or not dollars else f"${dollars:.4f}"
+
+
+def pairs(values: dict[str, Any]) -> Markup:
+    rows = "".join(f"<dt>{escape(name)}</dt><dd>{escape(data(value))}</dd>" for name, value in values.items())
+    return Markup(f'<dl class="pairs">{rows}</dl>')
+
+
+def depth(path: str) -> int:
+    """How far a step is indented, by its path in the journal."""
+    return min(path.count("/"), 3)
+
+
+def iteration(path: str) -> str:
+    return "".join(re.findall(r"\[\d+\]", path))
+
+
+def sentence(message: str) -> str:
+    """A message that begins with someone's name keeps its letters as they are."""
+    first = message.partition(" ")[0]
+    plain = first in ("the", "this", "there", "that", "a", "no", "you", "it", "its", "only", "run", "input")
+    return (first.capitalize() if plain else first) + message[len(first) :].removesuffix(".") + "."

@@ -1,0 +1,104 @@
+"""The local forge's issues. A deed here is the webhook that `treadle send` would post."""
+
+import asyncio
+from typing import Any, Protocol, cast
+
+import orjson
+from aiohttp import web
+
+from orchestrator.engine.errors import Conflict, Forbidden, NotThere
+from orchestrator.engine.scopes import subject_name, subject_of
+from orchestrator.engine.views import View, event_view
+from orchestrator.sdk import Connector, NotFound
+from orchestrator.store import listings
+from orchestrator.store.tables import EventRow
+from orchestrator.store.transaction import Tx
+from orchestrator.web.dashboard.summaries import gate_cards, titled
+from orchestrator.web.dashboard.visit import Pages, Visit, local_forge_id
+
+page = Pages()
+
+_DEED_FIELDS = ("do", "repo", "number", "title", "body", "to", "labels", "text")
+_MOST_ITEMS = 100
+_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2, 5)
+
+
+class _Readable(Protocol):
+    """What the local connector has besides what every connector has."""
+
+    def repos(self) -> list[str]: ...
+
+    def items(self, repo: str) -> list[dict[str, Any]]: ...
+
+    def item(self, repo: str, number: int | str) -> dict[str, Any]: ...
+
+
+def _connector(visit: Visit) -> Connector[Any]:
+    if id := local_forge_id(visit.backend):
+        return visit.backend.connectors[id]
+    raise NotThere("the playground needs a connector with `provider: local`; add one to the configuration")
+
+
+def _own_login(visit: Visit) -> str:
+    person = visit.person
+    if "admin" in person.roles:
+        return person.forge_user or "maintainer"
+    return f"{person.name}[bot]" if person.is_machine else person.forge_user or person.name
+
+
+@page("GET", "/playground", "viewer")
+async def show(visit: Visit) -> web.Response:
+    connector = _connector(visit)
+    forge, wanted = cast(_Readable, connector), visit.filters("repo", "number")
+    people = {"bots": list(map(connector.username, connector.settings.actors)), "person": _own_login(visit)}
+    if not wanted["number"]:
+        items = [item for repo in forge.repos() for item in forge.items(repo)]
+        items.sort(key=lambda item: item["createdAt"], reverse=True)
+        return await visit.show("playground", items=items[:_MOST_ITEMS], **people)
+    try:
+        item = forge.item(wanted["repo"], wanted["number"][:18])
+    except NotFound as error:
+        raise NotThere(str(error)) from None
+    roster, subject = await visit.backend.roster(), subject_name(item["kind"], item["repo"], item["number"])
+
+    def read(tx: Tx) -> View:
+        events = listings.events(tx, subject=subject).items
+        reached = {made["run"] for event in events for made in event.decisions if "run" in made}
+        runs = sorted(tx.runs.among("id", list(reached)), key=lambda run: run.id, reverse=True)
+        gates = [gate for run in runs for gate in tx.gates.all(run_id=run.id, status="open")]
+        return {
+            "events": list(map(event_view, events[:8])),
+            "runs": titled(tx, roster, runs[:8]),
+            "gates": gate_cards(tx, roster, gates),
+        }
+
+    values = await visit.backend.read(read)
+    return await visit.show("playground_item", item=item, subject=subject, **people, **values)
+
+
+@page("POST", "/playground", "operator")
+async def act(visit: Visit) -> web.Response:
+    connector, form = _connector(visit), visit.form
+    deed = {name: form[name].strip() for name in _DEED_FIELDS if form.get(name, "").strip()}
+    deed["by"] = form.get("by", "").strip() or _own_login(visit)
+    # A comment can vote on a gate, so to write as another is to hold their roles.
+    if deed["by"] != _own_login(visit) and "admin" not in visit.person.roles:
+        raise Forbidden(f"only an admin may act as someone else; you act as {_own_login(visit)}")
+    delivery = connector.accept(connector.sign("", orjson.dumps(deed)))
+    events = await _routed(visit, await visit.backend.engine.intake.accept(connector.id, delivery))
+    if not events:
+        return visit.done("It waits its turn, and will show up here.")
+    if events[0].error:
+        raise Conflict(events[0].error)
+    if "number" not in deed and (opened := subject_of(events[0].name, events[0].fields)):
+        return visit.go(visit.url("playground", repo=deed["repo"], number=opened[1]))
+    return visit.go(visit.back) if events[0].subject else visit.done("That changed nothing.")
+
+
+async def _routed(visit: Visit, delivery_id: str) -> list[EventRow]:
+    """A deed is done when its delivery is routed, which is nearly always at once."""
+    for seconds in _WAITS:
+        await asyncio.sleep(seconds)
+        if events := await visit.backend.read(lambda tx: listings.events_of_delivery(tx, delivery_id)):
+            return events
+    return []

@@ -1,0 +1,96 @@
+"""What holds for every page: the login, the CSRF token, the headers, and failures as plain messages."""
+
+from collections.abc import Sequence
+from functools import partial
+from urllib.parse import parse_qsl
+
+from aiohttp import web
+
+from orchestrator.store.text import storable
+from orchestrator.web.backend import Backend
+from orchestrator.web.dashboard.formats import sentence
+from orchestrator.web.dashboard.rendering import assets
+from orchestrator.web.dashboard.visit import Page, Visit
+from orchestrator.web.problems import Refusal, refusal_for
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cache-Control": "no-store",
+}
+_HEADLINES = {401: "Not logged in", 403: "Not allowed", 404: "Not found", 409: "Things have moved on"}
+_MOST_FIELDS = 1000
+
+
+class Site:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def mount(self, app: web.Application, pages: Sequence[Page]) -> None:
+        app.router.add_get("/static/{name}", _asset)
+        for page in [*pages, Page("*", "/{path:.+}", None, _nowhere)]:
+            app.router.add_route(page.method, page.path, partial(self._answer, page))
+
+    async def _answer(self, page: Page, request: web.Request) -> web.Response:
+        visit = Visit(self._backend, request)
+        try:
+            response = await self._handle(page, visit)
+        except Exception as error:
+            refusal = refusal_for(error, request)
+            response = await visit.show(
+                "problem",
+                status=refusal.status,
+                live=False,
+                headline=_HEADLINES.get(refusal.status, "That did not work"),
+                message=sentence(str(refusal)),
+                back=visit.back,
+            )
+            response.headers.update(refusal.headers)
+        response.headers.update(_HEADERS)
+        return response
+
+    async def _handle(self, page: Page, visit: Visit) -> web.Response:
+        request, auth = visit.request, self._backend.auth
+        if page.method == "POST":
+            visit.form = await _form(request)
+        given = [*request.match_info.values(), *request.query.values(), *visit.form.values()]
+        if storable(given) != given:
+            raise Refusal(
+                400, "the address or the form holds a NUL, or bytes that are not UTF-8; remove them"
+            )
+        if page.role:
+            try:
+                visit.caller = await auth.require(request, page.role, visit.form.get("csrf", ""))
+            except Refusal as refusal:
+                if refusal.status != 401:
+                    raise
+                if page.method == "POST":
+                    raise Refusal(401, "you are logged out; reload the page and log in again") from None
+                return visit.go(visit.url("login", next=request.raw_path if request.path != "/" else ""))
+        return await page.handler(visit, **request.match_info)
+
+
+async def _form(request: web.Request) -> dict[str, str]:
+    body = (await request.read()).decode(errors="replace")
+    try:
+        fields = parse_qsl(body, keep_blank_values=True, max_num_fields=_MOST_FIELDS)
+    except ValueError:
+        raise Refusal(400, f"the form is over the limit of {_MOST_FIELDS:,} fields") from None
+    return {name: value.replace("\r\n", "\n") for name, value in fields}
+
+
+async def _nowhere(visit: Visit, path: str) -> web.Response:
+    raise Refusal(404, "there is no such page; check the address")
+
+
+async def _asset(request: web.Request) -> web.Response:
+    if (asset := assets().get(request.match_info["name"])) is None:
+        raise web.HTTPNotFound
+    # During an upgrade, a page from one node may ask another for a version that it lacks.
+    caching = "max-age=31536000, immutable" if request.query.get("v") == asset.version else "no-store"
+    headers = _HEADERS | {"Cache-Control": caching}
+    return web.Response(body=asset.content, content_type=asset.type, charset="utf-8", headers=headers)

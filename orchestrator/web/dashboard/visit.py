@@ -1,0 +1,141 @@
+"""One request for a page, and the answers that it can get."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, unquote, urlencode, urlsplit
+
+from aiohttp import web
+
+from orchestrator.engine.settings import Person
+from orchestrator.web.auth import Caller, Role
+from orchestrator.web.backend import Backend
+from orchestrator.web.dashboard.rendering import assets, digest, render
+
+Handler = Callable[..., Awaitable[web.Response]]
+"""Takes a Visit, then by name the parts of its path."""
+
+_NOTICE_COOKIE = "treadle_notice"
+_OWN_ADDRESS = re.compile(r"/(?![/\\])[!-~]{0,2000}")
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    method: str
+    path: str
+    role: Role | None
+    """None is open to anyone."""
+    handler: Handler
+
+
+class Pages:
+    def __init__(self) -> None:
+        self.all: list[Page] = []
+
+    def __call__(self, method: str, path: str, role: Role | None) -> Callable[[Handler], Handler]:
+        def declare(handler: Handler) -> Handler:
+            self.all.append(Page(method, path, role, handler))
+            return handler
+
+        return declare
+
+
+def own_address(address: str) -> str:
+    """The address if it is a path on this server, which is all that a visitor may be sent on to."""
+    return address if _OWN_ADDRESS.fullmatch(address) else ""
+
+
+def local_forge_id(backend: Backend) -> str:
+    """The connector that the playground shows, or ''."""
+    return next((id for id, each in backend.connectors.items() if each.settings.provider == "local"), "")
+
+
+@dataclass
+class Visit:
+    backend: Backend
+    request: web.Request
+    caller: Caller | None = None
+    form: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.prefix = urlsplit(self.backend.url).path
+        """What a reverse proxy takes off the front of each path."""
+
+    @property
+    def person(self) -> Person:
+        assert self.caller
+        return self.caller.person
+
+    @property
+    def back(self) -> str:
+        """The page that the form was on."""
+        return self.prefix + (own_address(self.form.get("back", "")) or "/")
+
+    def filters(self, *names: str) -> dict[str, str]:
+        return {name: self.request.query.get(name, "").strip() for name in names}
+
+    def url(self, *path: str, **query: object) -> str:
+        given = urlencode({name: value for name, value in query.items() if value})
+        return f"{self.prefix}/{'/'.join(quote(part, safe='') for part in path)}{'?' if given else ''}{given}"
+
+    async def show(
+        self, template: str, *, status: int = 200, live: bool = True, **values: Any
+    ) -> web.Response:
+        request, caller = self.request, self.caller
+        # Only the script asks like this, as pages are never cached. A notice is not meant for it.
+        known = request.headers.get("If-None-Match")
+        notice = "" if known else unquote(request.cookies.get(_NOTICE_COOKIE, ""))
+        frame = {
+            "url": self.url,
+            "asset": lambda name: self.url("static", name, v=assets()[name].version),
+            "here": request.raw_path,
+            "section": request.path.split("/")[1],
+            "now": self.backend.engine.store.clock(),
+            "live": live,
+            "notice": notice,
+            "has_playground": bool(local_forge_id(self.backend)),
+        }
+        if caller:
+            frame |= {
+                "me": caller.person,
+                "csrf": caller.csrf_token,
+                "may_operate": caller.may("operator"),
+                "may_administer": caller.may("admin"),
+            }
+        if caller and live:
+            frame["open_gates"] = await self.backend.read(lambda tx: tx.gates.count(status="open"))
+        # In a thread, so that a long page does not hold up webhooks.
+        body = await asyncio.to_thread(render, template, frame | values)
+        tag = f'"{digest(body)}"'
+        # A proxy that compresses makes the tag a weak one.
+        if status == 200 and known and known.removeprefix("W/") == tag:
+            return web.Response(status=304, headers={"ETag": tag})
+        response = web.Response(
+            body=body, status=status, content_type="text/html", charset="utf-8", headers={"ETag": tag}
+        )
+        if notice:
+            self.remember(response, _NOTICE_COOKIE, "", 0)
+        return response
+
+    def go(self, address: str) -> web.Response:
+        return web.Response(status=303, headers={"Location": address})
+
+    def done(self, notice: str) -> web.Response:
+        """Goes back to the form's page, which says what came of it."""
+        response = self.go(self.back)
+        self.remember(response, _NOTICE_COOKIE, quote(notice[:300], safe=""), 30)
+        return response
+
+    def remember(self, response: web.Response, name: str, value: str, seconds: int | None) -> None:
+        secure = self.backend.url.startswith("https:")
+        response.set_cookie(
+            name,
+            value,
+            max_age=seconds,
+            path=self.prefix or "/",
+            httponly=True,
+            samesite="Lax",
+            secure=secure,
+        )

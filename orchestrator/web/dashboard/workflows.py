@@ -1,0 +1,82 @@
+"""The definitions, and starting runs of them."""
+
+import orjson
+import structlog
+from aiohttp import web
+
+from orchestrator.engine.errors import Invalid, NotThere
+from orchestrator.store import listings, overview
+from orchestrator.web.dashboard.diagram import draw
+from orchestrator.web.dashboard.visit import Pages, Visit
+
+log = structlog.get_logger()
+page = Pages()
+
+_MOST_VERSIONS = 20
+
+
+@page("GET", "/workflows", "viewer")
+async def list_workflows(visit: Visit) -> web.Response:
+    roster = await visit.backend.roster()
+    counts, skipped = await visit.backend.read(lambda tx: (overview.live_states(tx), tx.fact("skipped", [])))
+    entries = dict(sorted(roster.entries.items()))
+    return await visit.show("workflows", entries=entries, counts=counts, skipped=skipped)
+
+
+@page("GET", "/workflows/{name}", "viewer")
+async def show_workflow(visit: Visit, name: str) -> web.Response:
+    backend, roster = visit.backend, await visit.backend.roster()
+    versions, counts, skipped = await backend.read(
+        lambda tx: (
+            listings.versions(tx, name),
+            overview.live_states(tx).get(name, {}),
+            tx.fact("skipped", []),
+        )
+    )
+    entry = roster.entries.get(name) if versions else roster.entry(name)
+    current = entry.workflow.hash if entry else ""
+    wanted = visit.filters("version")["version"] or current or versions[0][0]
+    if all(wanted != hash for hash, _, _ in versions):
+        raise NotThere(f"`{name}` has no such version; open it from the list of workflows")
+    workflow = await backend.engine.store.transact(
+        lambda tx: backend.engine.parts.definitions.by_hash(tx, wanted)
+    )
+    mode = entry.mode if entry and wanted == current else "earlier version" if entry else "removed"
+    return await visit.show(
+        "workflow",
+        workflow=workflow,
+        mode=mode,
+        current=current,
+        can_start=mode == "active" and workflow.machine.candidates(workflow.initial, "start"),
+        diagram=draw(workflow, counts=counts),
+        counts=counts,
+        versions=versions[:_MOST_VERSIONS],
+        sources=orjson.loads(workflow.bundle)["chain"],
+        broken=[file for file in skipped if name == file["name"] or file["file"] == workflow.file],
+    )
+
+
+@page("POST", "/workflows/{name}/start", "operator")
+async def start(visit: Visit, name: str) -> web.Response:
+    specs = (await visit.backend.roster()).startable(name).inputs.specs
+    inputs = {}
+    for field, text in visit.form.items():
+        kind, _, input = field.partition(":")
+        if kind != "input" or not text:
+            continue
+        try:
+            is_json = input in specs and specs[input].type in ("object", "array")
+            inputs[input] = orjson.loads(text) if is_json else text
+        except orjson.JSONDecodeError as error:
+            example = '{"size": 3}' if specs[input].type == "object" else '["a", "b"]'
+            raise Invalid(f"input `{input}` is not JSON ({error}); write it like {example}") from None
+    run = await visit.backend.engine.control.start(name, inputs, visit.person)
+    return visit.go(visit.url("runs", run.id))
+
+
+@page("POST", "/workflows/{name}/{verb:enable|disable}", "admin")
+async def switch(visit: Visit, name: str, verb: str) -> web.Response:
+    await visit.backend.engine.control.set_enabled(name, verb == "enable")
+    log.info(f"workflow {verb}d", workflow=name, by=visit.person.name)
+    effect = "starts runs again" if verb == "enable" else "starts no new run. Its live ones carry on"
+    return visit.done(f"`{name}` {effect}.")
