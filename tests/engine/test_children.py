@@ -23,12 +23,16 @@ state:
         steps:
           - uses: foreach
             with: {{items: "{{{{ inputs.plan }}}}"}}
-            steps: [{{uses: run.spawn, with: {{workflow: child, index: "{{{{ index }}}}", dependsOn: "{{{{ item }}}}"}}}}]
+            steps:
+              - uses: run.spawn
+                with: {{workflow: child, index: "{{{{ index }}}}", dependsOn: "{{{{ item }}}}"}}
           - uses: next
       "signal:child-done": {{steps: [{{uses: next}}]}}
       "signal:child-failed": {{steps: [{say("{{ event.index }} {{ event.status }}")}]}}
       "signal:ask":
-        steps: [{{uses: run.await, id: t, with: {{count: 1}}}}, {say("{{ steps.t.satisfied }} {{ steps.t.pending }}")}]
+        steps:
+          - {{uses: run.await, id: t, with: {{count: 1}}}}
+          - {say("{{ steps.t.satisfied }} {{ steps.t.pending }}")}
 """
 CHILD = f"""
 state:

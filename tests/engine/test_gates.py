@@ -13,10 +13,11 @@ from tests.support.workflow_text import on_an_issue, on_start, say
 ANN = Person("ann", frozenset({"operator", "release"}), "ann-gh")
 BOB = Person("bob", frozenset({"operator", "release"}))
 TOKEN = Person("deploy", frozenset({"operator", "release"}), is_machine=True)
+BY_LABEL = f"{{to: done, steps: [{say('by label')}]}}"
 VOTE = "{uses: gate.decide, with: {key: go, verdict: approve}}"
 
 
-def gated(terms="", on_label="{to: done, steps: [" + say("by label") + "]}"):
+def gated(terms="", on_label=BY_LABEL):
     gate = f"{{uses: gate.await, with: {{key: go, {terms}}}}}"
     return on_an_issue(f"""
         initial: new

@@ -238,13 +238,12 @@ async def test_artifacts_are_immutable_versions(rig):
             "{uses: artifact.put, id: two, with: {name: notes, content: [1, 2]}}",
             "{uses: artifact.get, id: old, with: {name: notes, version: 1}}",
             "{uses: artifact.get, id: new, with: {name: notes}}",
-            say(
-                "{{ steps.same.version }} {{ steps.two.version }} {{ steps.one.size }} {{ steps.old.content }}"
-            ),
+            say("{{ steps.same.version }} {{ steps.two.version }} {{ steps.one.size }}"),
+            say("{{ steps.old.content }}"),
             say("{{ steps.new.content | fromjson | last }}"),
             "{uses: artifact.get, with: {name: notes, version: 3}}",
         )
     )
     run_id = await rig.start("flow")
-    assert rig.calls == ["1 2 7 første", "2"]
+    assert rig.calls == ["1 2 7", "første", "2"]
     assert "no version 3 of artifact `notes`" in (await rig.error(run_id))["message"]

@@ -96,6 +96,7 @@ async def test_waiting_runs_hold_no_task(rig):
     assert len(asyncio.all_tasks()) < tasks + 10
 
 
+ALL_BODIES = "{{ event.batch | map(attribute='commentBody') | join }}"
 BURSTY = on_an_issue(f"""
     initial: a
     a:
@@ -105,7 +106,7 @@ BURSTY = on_an_issue(f"""
         issue.commented:
           debounce: 30s
           steps:
-            - {say(BODY + " of {{ event.batchSize }}: {{ event.batch | map(attribute='commentBody') | join }}")}
+            - {say(BODY + " of {{ event.batchSize }}: " + ALL_BODIES)}
     """)
 
 

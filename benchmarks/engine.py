@@ -1,0 +1,133 @@
+"""The engine's speed. Each function measures one row of the manual's table, and its peer beside it."""
+
+import statistics
+import time
+import urllib.request
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import orjson
+
+from benchmarks import big_store
+from benchmarks.contenders import THREE_STEPS, Contender, Dbos, Probot, Treadle
+from benchmarks.figures import Figure
+from benchmarks.load import percentile, send, webhook
+from tests.support.postgres import Postgres
+
+_WARM_UP = 200
+_TREADLE_RUNS = 10_000
+_DBOS_RUNS = 1_000
+_LOOP = """
+inputs: {size: {type: integer}}
+on:
+  start:
+    steps:
+      - uses: foreach
+        with: {items: "{{ range(inputs.size) | list }}"}
+        steps: [%s]
+"""
+_BODIES = {
+    "foreach": "{uses: state.var, id: last, with: {last: '{{ item }}'}}",
+    "foreach that parks in each iteration": "{uses: sleep, with: {duration: 1ms}}",
+}
+
+
+@dataclass
+class Throughput:
+    runs_a_second: float
+    acknowledgement_p99_ms: float
+    megabytes: float
+    start_up_seconds: float
+
+
+def throughput(contender: Contender, runs: int) -> Throughput:
+    """From the first request to the last completion."""
+    requests = [webhook(number + 1) for number in range(_WARM_UP + runs)]
+    with contender as server:
+        send(server.port, requests[:_WARM_UP])
+        server.await_completed(_WARM_UP)
+        sent = send(server.port, requests[_WARM_UP:])
+        seconds = server.await_completed(len(requests)) - sent.began_at
+        p99 = percentile(sent.latencies, 0.99) * 1000
+        return Throughput(runs / seconds, p99, server.peak_megabytes(), server.start_up_seconds)
+
+
+def sqlite(folder: Path) -> Iterator[Figure]:
+    ours = throughput(Treadle(folder / "treadle"), _TREADLE_RUNS)
+    peer = throughput(Dbos(folder / "dbos"), _DBOS_RUNS)
+    yield Figure("Runs a second, SQLite", ours.runs_a_second, "DBOS", peer.runs_a_second, at_least=12)
+    yield Figure(
+        "Acknowledgement p99, ms",
+        ours.acknowledgement_p99_ms,
+        "DBOS",
+        peer.acknowledgement_p99_ms,
+        at_most=1 / 3,
+    )
+    yield Figure("Peak resident MB", ours.megabytes, at_most=150)
+
+
+def postgresql(folder: Path) -> Iterator[Figure]:
+    with Postgres() as server:
+        ours = throughput(Treadle(folder / "treadle", server.new_database()), _TREADLE_RUNS)
+        peer = throughput(Dbos(folder / "dbos", server.new_database(migrated=False)), _DBOS_RUNS)
+    yield Figure("Runs a second, PostgreSQL", ours.runs_a_second, "DBOS", peer.runs_a_second, at_least=5)
+
+
+def unclaimed(folder: Path) -> Iterator[Figure]:
+    requests = [webhook(number + 1, "edited") for number in range(25_000)]
+
+    def rate(contender: Contender) -> float:
+        with contender as server:
+            send(server.port, requests[:5000])
+            sent = send(server.port, requests[5000:])
+            return len(sent.times) / (sent.ended_at - sent.began_at)
+
+    ours, peer = rate(Treadle(folder / "treadle")), rate(Probot(folder / "probot"))
+    yield Figure("Unclaimed deliveries acknowledged a second", ours, "Probot", peer, at_least=0.75)
+
+
+def latency(folder: Path) -> Iterator[Figure]:
+    def median_ms(contender: Contender) -> float:
+        with contender as server:
+            sent = send(server.port, [webhook(number + 1) for number in range(110)], connections=1, pause=0.1)
+            server.await_completed(len(sent.times))
+            delays = [step - left for step, left in zip(server.first_step_times(), sent.times, strict=True)]
+            return statistics.median(delays[10:]) * 1000
+
+    ours, peer = median_ms(Treadle(folder / "treadle")), median_ms(Dbos(folder / "dbos", mode="direct"))
+    yield Figure("Webhook to first step, median ms", ours, "DBOS", peer, at_most=1)
+
+
+def scale(folder: Path) -> Iterator[Figure]:
+    workflows = big_store.workflows(200) | {"three": THREE_STEPS}
+    full = Treadle(folder / "full", **workflows)
+    big_store.fill(full, finished=1_000_000, waiting=100_000)
+    with Treadle(folder / "empty"):
+        pass
+    empty = throughput(Treadle(folder / "empty"), _TREADLE_RUNS)
+    ours = throughput(full, _TREADLE_RUNS)
+    yield Figure("Runs a second, full store", ours.runs_a_second, "empty", empty.runs_a_second, at_least=0.8)
+    yield Figure(
+        "Start-up seconds, full store", ours.start_up_seconds, "empty", empty.start_up_seconds, at_most=2
+    )
+    yield Figure("Peak resident MB, full store", ours.megabytes, at_most=200)
+
+
+def foreach(folder: Path) -> Iterator[Figure]:
+    def seconds(server: Treadle, size: int) -> float:
+        before, began = server.completed()[0], time.time()
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{server.port}/api/v1/workflows/loop/start",
+            orjson.dumps({"inputs": {"size": size}}),
+            {"Authorization": f"Bearer {server.TOKEN}", "Content-Type": "application/json"},
+        )
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
+        return server.await_completed(before + 1) - began
+
+    for rank, (name, body) in enumerate(_BODIES.items()):
+        with Treadle(folder / str(rank), loop=_LOOP % body) as server:
+            small = statistics.median(seconds(server, 1000) for _ in range(3))
+            yield Figure(
+                f"Seconds for a {name}, 10,000 items", seconds(server, 10_000), "1,000", small, at_most=12
+            )
