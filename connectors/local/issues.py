@@ -26,7 +26,7 @@ def open_issue(
 def new_item(change: Change, title: str, body: str, labels: Sequence[str], assignees: Sequence[str]) -> Item:
     if not title.strip():
         raise Refused("the title is empty; give one", 422)
-    number = len(change.items) + 1
+    number = max(change.items, default=0) + 1
     item = Item(change.repo.id, number, "issue", title, body, change.user, change.time, change.time)
     item.labels = _without(labels, ())
     item.assignees = _assignable(change, assignees)

@@ -97,8 +97,10 @@ class Person:
         this person's own fork.
         """
         async with self._in(repo) as change:
-            ref = code.branch_ref(change, branch or change.repo.default_branch, fork)
-            return code.push(change, ref, files, message, start)
+            branch = branch or change.repo.default_branch
+            sha = code.push(change, code.branch_ref(change, branch, fork), files, message, start)
+            change.log("git.push", branch=branch)
+            return sha
 
     async def push_to_pull(self, repo: str, number: int, files: code.Contents, message: str = "") -> str:
         """Commits to a pull request's head, wherever that is."""

@@ -1,5 +1,6 @@
 """Finds the command that was asked for, and imports that one alone."""
 
+import gc
 import importlib
 import io
 import os
@@ -14,6 +15,7 @@ from orchestrator.cli.output import Failure, complain
 # A module imports the engine, the language and aiohttp inside its commands, so that `--help` is quick.
 COMMANDS = {
     "serve": "serve:serve",
+    "test": "authoring:test",
     "validate": "validate:validate",
     "doctor": "doctor:doctor",
     "send": "send:send",
@@ -59,6 +61,8 @@ def build(wanted: str = "") -> typer.Typer:
 
 
 def main() -> None:
+    # At the default of 700, looking for garbage takes a tenth of every start.
+    gc.set_threshold(20_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", line_buffering=True)

@@ -1,0 +1,84 @@
+"""`treadle test` and `treadle init`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from orchestrator.cli.configuration import read_config
+from orchestrator.cli.output import Failure, one_line, say
+
+if TYPE_CHECKING:
+    from orchestrator.testing.suite import Suite
+
+
+def test(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="Scenario files or folders. Defaults to the workflows folder.", show_default=False
+        ),
+    ] = None,
+    chaos: Annotated[
+        bool, typer.Option("--chaos", help="Also crash at every step, and double every delivery.")
+    ] = False,
+    junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a JUnit report.")] = None,
+) -> None:
+    """Run scenarios on the real engine, offline and with no secrets."""
+    import logging
+
+    import uvloop
+
+    from orchestrator.logs import configure_logs
+    from orchestrator.plugins import PluginError
+    from orchestrator.testing.cases import find_files
+    from orchestrator.testing.suite import Suite
+
+    # A failed step is a scenario's business. Only a fault in an action's own code is worth a log line.
+    configure_logs(level=logging.ERROR)
+    suite = Suite(chaos)
+    try:
+        paths = paths or [read_config(None, resolve_secrets=False).definitions_dir]
+        if missing := next((path for path in paths if not path.exists()), None):
+            raise Failure(f"there is no {missing}; name a scenario file or folder, or run `treadle init`", 2)
+        if not (files := find_files(paths)):
+            places = ", ".join(map(str, paths))
+            raise Failure(f"there is no scenario in {places}; one is a file with `kind: WorkflowTest`")
+        uvloop.run(_run(suite, [_short(file) for file in files]))
+    except PluginError as error:
+        raise Failure(str(error)) from None
+    _summarise(suite)
+    if junit:
+        junit.parent.mkdir(parents=True, exist_ok=True)
+        junit.write_bytes(suite.junit())
+    raise typer.Exit(1 if suite.failed else 0)
+
+
+def _short(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+async def _run(suite: "Suite", files: list[Path]) -> None:
+    from textwrap import indent
+
+    from orchestrator.testing.suite import explanation
+
+    file = ""
+    async for result in suite.run(files):
+        if result.file != file:
+            say(one_line(file := result.file))
+        crashes = f" ({result.crashes} crashes)" if result.crashes else ""
+        say(f"  {'FAIL' if result.findings else 'ok':<4}  {one_line(result.name)}{crashes}")
+        for remark in result.remarks:
+            say(f"        {remark}")
+        if result.findings:
+            say(f"\n{indent(explanation(result), '    ')}\n")
+
+
+def _summarise(suite: "Suite") -> None:
+    if unreached := suite.unreached():
+        say("\nNo scenario reached these transitions:")
+        for line in unreached:
+            say(f"  {line}")
+    failed = len(suite.failed)
+    say(f"\n{len(suite.results) - failed} passed, {failed} failed")

@@ -1,0 +1,1 @@
+"""Testing workflows offline. docs/testing.md describes the scenario files."""

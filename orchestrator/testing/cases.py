@@ -1,0 +1,268 @@
+"""Reading scenario files into cases, each with its workflows compiled and its configuration made."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from connectors.local.connector import LocalSettings
+from orchestrator.config import Config, ConfiguredConnector, load_config, sections
+from orchestrator.language.files import Tree
+from orchestrator.language.loader import check_steps, load_texts
+from orchestrator.language.model import Library, Problem, Source, Toolbox
+from orchestrator.language.yaml_reader import Document, YamlError, read_text, read_yaml
+from orchestrator.plugins import all_actions, workflow_sources
+from orchestrator.sdk import Action, ActorSettings
+from orchestrator.sdk.secrets import SecretContext
+from orchestrator.testing.forge import ScenarioForge
+from orchestrator.testing.format import Scenario, ScenarioFile, Settings
+from orchestrator.testing.matching import Keys
+from orchestrator.testing.stubs import StepIndex
+
+_IS_SCENARIO = re.compile(r"""^["']?kind["']? *:[ \t]*["']?WorkflowTest\b""", re.MULTILINE)
+_SUFFIXES = (".yml", ".yaml")
+_DEFAULT_ACTOR = "smithy"
+_EXTENDER = "(scenario)"
+
+
+@dataclass(frozen=True)
+class Case:
+    document: Document
+    path: Keys
+    """Of the scenario, in its file."""
+    shared: ScenarioFile
+    scenario: Scenario
+    settings: Settings
+    config: Config
+    toolbox: Toolbox
+    library: Library
+    index: StepIndex
+
+    @property
+    def workflow(self) -> str:
+        return self.scenario.workflow or self.shared.workflow
+
+
+def find_files(paths: Sequence[Path]) -> list[Path]:
+    """A file that is named counts whatever it holds, so that a wrong `kind` is reported."""
+    found: list[Path] = []
+    for path in paths:
+        if not path.is_dir():
+            found.append(path)
+            continue
+        files = (Path(file.label) for file in Tree.of_source(Source(path)).files if file.may_define)
+        found += [file for file in files if file.suffix in _SUFFIXES and _holds_scenarios(file)]
+    return list(dict.fromkeys(found))
+
+
+def _holds_scenarios(file: Path) -> bool:
+    try:
+        return file.stem.endswith(".test") or bool(_IS_SCENARIO.search(read_text(file)))
+    except YamlError:
+        # It may be one, and then must not pass unseen.
+        return True
+
+
+class Reader:
+    """Compiles each distinct set of workflows and vars once, however many scenarios share it."""
+
+    def __init__(self, actions: Sequence[Action] = ()) -> None:
+        self._actions = all_actions() | {action.name: action for action in actions}
+        self._libraries: dict[bytes, tuple[Library, StepIndex]] = {}
+
+    @cached_property
+    def _installed(self) -> list[Source]:
+        return workflow_sources(None)
+
+    def read(self, file: Path) -> list[Case]:
+        """Raises YamlError with all that is wrong in the file."""
+        document = read_yaml(read_text(file), str(file))
+        if isinstance(document.data, dict) and document.data.get("kind") != "WorkflowTest":
+            message = "this is not a scenario file; one starts with `kind: WorkflowTest`"
+            raise YamlError([document.problem(("kind",), message)])
+        shared, problems = document.validate(ScenarioFile, context=SecretContext(file.parent, resolve=False))
+        if shared is None:
+            raise YamlError(problems)
+        cases = []
+        for rank in range(len(shared.scenarios)):
+            try:
+                cases.append(self._case(file, document, shared, rank))
+            except YamlError as error:
+                problems += error.problems
+        if problems:
+            raise YamlError(list(dict.fromkeys(problems)))
+        return cases
+
+    def _case(self, file: Path, document: Document, shared: ScenarioFile, rank: int) -> Case:
+        scenario, path = shared.scenarios[rank], ("scenarios", rank)
+
+        def problem(keys: Keys, message: str) -> Problem:
+            """At the scenario's own setting, else at the file's."""
+            return document.problem((*path, *keys) if _has(document.data, (*path, *keys)) else keys, message)
+
+        main = scenario.workflow or shared.workflow
+        if not main:
+            raise YamlError([document.problem(path, "say which workflow it tests, with `workflow: NAME`")])
+        own = scenario.config
+        settings = shared.config.model_copy(
+            update={name: getattr(own, name) for name in own.model_fields_set}
+        )
+        toolbox = self._toolbox(settings)
+        if faults := [*_missing_folders(settings), *_on_failure_faults(toolbox)]:
+            raise YamlError([problem(("config", *keys), message) for keys, message in faults])
+        chosen = shared.alongside | scenario.alongside | {main: shared.vars | scenario.vars}
+        library, index = self._library(chosen, settings, toolbox, file)
+        problems = [
+            problem(*_blame(found, chosen, main)) if _EXTENDER in found.place.file else found
+            for found in (
+                *(found for skipped in library.skipped for found in skipped.problems),
+                *(found for found in library.warnings if _EXTENDER in found.place.file),
+            )
+        ]
+        problems = problems or [
+            document.problem(keys, message, key=True) for keys, message in _stub_faults(index, shared, rank)
+        ]
+        if problems:
+            raise YamlError(problems)
+        config = _config(settings, library)
+        return Case(document, path, shared, scenario, settings, config, toolbox, library, index)
+
+    def _toolbox(self, settings: Settings) -> Toolbox:
+        catalogs = {
+            name: [entry.model_dump() | {"source": entry.source or settings.connector} for entry in entries]
+            for name, entries in settings.repository_catalogs.items()
+        }
+        workflows = settings.workflows
+        return Toolbox(
+            self._actions, catalogs=catalogs, default_vars=workflows.defaults, on_failure=workflows.on_failure
+        )
+
+    def _library(
+        self, chosen: Mapping[str, Any], settings: Settings, toolbox: Toolbox, file: Path
+    ) -> tuple[Library, StepIndex]:
+        folder = settings.workflows.definitions_dir or _folder_of(file)
+        text_folders = {"prompts": settings.prompts_dir, "guidelines": settings.guidelines_dir}
+        key = orjson.dumps(
+            [chosen, folder, text_folders, toolbox.catalogs, toolbox.default_vars, toolbox.on_failure],
+            default=str,
+        )
+        if key not in self._libraries:
+            texts = {
+                f"{kind}/{text.name}": text.text
+                for kind, source in text_folders.items()
+                for text in (Tree.of_source(Source(source)).files if source else ())
+            }
+            for rank, (name, overrides) in enumerate(chosen.items()):
+                texts[f"{_EXTENDER}{rank}.yml"] = _extender(name, overrides)
+            others = [source for source in self._installed if source.path.resolve() != folder.resolve()]
+            library = load_texts(texts, toolbox, bases=[*others, Source(folder)])
+            self._libraries[key] = library, StepIndex(library)
+        return self._libraries[key]
+
+
+def _folder_of(file: Path) -> Path:
+    """Where the workflows that a scenario file names are looked for, besides among the installed ones."""
+    for height, parent in enumerate(file.absolute().parents):
+        if parent.name == "workflows":
+            return Path(os.path.normpath(file.parent / ("../" * height)))
+    is_apart = file.absolute().parent.name in ("tests", "scenarios")
+    return Path(os.path.normpath(file.parent / "..")) if is_apart else file.parent
+
+
+def _extender(name: str, overrides: Mapping[str, Any]) -> str:
+    """Three lines of heading, and then a line for each var, by which `_blame` knows it."""
+
+    def quoted(value: Any) -> str:
+        return orjson.dumps(value).decode()
+
+    return "\n".join(
+        [
+            "apiVersion: smithy.ai/v1alpha1",
+            "kind: Workflow",
+            f"metadata: {quoted({'name': name, 'extends': name})}",
+            *(
+                f"{'vars: {' * (not rank)} {quoted(var)}: {quoted(overrides[var])},"
+                for rank, var in enumerate(overrides)
+            ),
+            " }" if overrides else "",
+        ]
+    )
+
+
+def _blame(found: Problem, chosen: Mapping[str, Any], main: str) -> tuple[Keys, str]:
+    name = list(chosen)[int(found.place.file.removeprefix(_EXTENDER).removesuffix(".yml"))]
+    message = found.message.replace(" to extend", " beside this file, or installed")
+    var = list(chosen[name])[found.place.line - 4 :][:1] if found.place.line > 3 else []
+    if name != main:
+        return ("alongside", name, *var), message
+    return (("vars", *var) if var else ("workflow",)), message
+
+
+def _has(data: Any, keys: Keys) -> bool:
+    try:
+        for key in keys:
+            data = data[key]
+    except (LookupError, TypeError):
+        return False
+    return True
+
+
+def _missing_folders(settings: Settings) -> Iterator[tuple[Keys, str]]:
+    named = {
+        ("workflows", "definitionsDir"): settings.workflows.definitions_dir,
+        ("workflows", "knowledgeDir"): settings.workflows.knowledge_dir,
+        ("promptsDir",): settings.prompts_dir,
+        ("guidelinesDir",): settings.guidelines_dir,
+    }
+    for keys, folder in named.items():
+        if folder and not os.path.isdir(folder):  # noqa: PTH112 (Path.is_dir can raise)
+            yield keys, f"there is no folder {folder}; write its path from this file"
+
+
+def _on_failure_faults(toolbox: Toolbox) -> Iterator[tuple[Keys, str]]:
+    for message in check_steps(toolbox.on_failure, toolbox) if toolbox.on_failure else ():
+        yield ("workflows", "onFailure"), message
+
+
+def _stub_faults(index: StepIndex, shared: ScenarioFile, rank: int) -> Iterator[tuple[Keys, str]]:
+    scenario, path = shared.scenarios[rank], ("scenarios", rank)
+    # A file's stubs may be meant for a workflow that only some of its scenarios load.
+    is_usual = not scenario.workflow and not any(other.alongside for other in shared.scenarios)
+    groups: dict[Keys, Any] = {("stubs",): shared.stubs if is_usual else {}, (*path, "stubs"): scenario.stubs}
+    for at, step in enumerate(scenario.steps):
+        groups[*path, "steps", at, "stubs"] = step.stubs
+        for name in step.expect.calls if step.expect else ():
+            if fault := index.why_not_called(name):
+                yield (*path, "steps", at, "expect", "calls", name), fault
+    for keys, stubs in groups.items():
+        for name, answers in stubs.items():
+            yield from (((*keys, name, *inner), fault) for inner, fault in index.faults(name, answers))
+
+
+@cache
+def _blank_config() -> Config:
+    return load_config(Path(os.devnull))
+
+
+def _config(settings: Settings, library: Library) -> Config:
+    named = [str(workflow.vars.get("actor") or "") for workflow in library.workflows.values()]
+    actors = settings.actors or dict.fromkeys(filter(None, [_DEFAULT_ACTOR, *named]), ActorSettings())
+    users = {
+        name: user.model_copy(update={"forge_user": user.forge_user or name})
+        for name, user in settings.users.items()
+    }
+    default_actor = _DEFAULT_ACTOR if _DEFAULT_ACTOR in actors else next(iter(actors))
+    return replace(
+        _blank_config(),
+        connectors={settings.connector: ConfiguredConnector(ScenarioForge, LocalSettings(actors=actors))},
+        defaults=sections.DefaultsSettings(vcs=settings.connector, actor=default_actor),
+        auth=_blank_config().auth.model_copy(update={"users": users}),
+        workflows=settings.workflows.model_copy(update={"on_failure": None}),
+        limits=settings.limits,
+        ci=settings.ci,
+    )

@@ -1,0 +1,229 @@
+"""Playing a scenario again with crashes and doubled deliveries, and comparing where it ends up.
+
+One playing crashes at every point of one kind, which keeps the cost linear. Only when the outcome differs
+is each point tried alone, to name it.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.engine.context import Context
+from orchestrator.engine.errors import Declined
+from orchestrator.engine.settings import Person
+from orchestrator.language.model import Step, Workflow
+from orchestrator.sdk import Action, Delivery, Effect, Model
+from orchestrator.store.transaction import Tx
+from orchestrator.testing import display, format
+from orchestrator.testing.cases import Case
+from orchestrator.testing.matching import Keys
+from orchestrator.testing.playing import Finding, Play, Result
+from orchestrator.testing.stubs import filled, outputs_model, steps_of
+from orchestrator.testing.world import World
+
+BEFORE_WRITE = "before its write"
+AFTER_WRITE = "between its write and its record"
+AFTER_RECORD = "after its record"
+DOUBLED = "doubled"
+
+_ITERATIONS_CRASHED = 5
+_MOST_POINTS_TRIED_ALONE = 200
+_OWN_ID = re.compile(r"\b(run|evt|gate|dlv)_[0-9a-f]{21}\b")
+_OPERATOR = Person("chaos", frozenset({"operator"}))
+
+Standing = Counter[str]
+"""The forge and the runs, as one line for each fact."""
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    step: str
+    call: int
+    """Which of that step's calls, from 1."""
+
+    def __str__(self) -> str:
+        return self.step + (f" (call {self.call})" if self.call > 1 else "")
+
+
+def _name(step: Step) -> str:
+    named = f"{step.uses} `{step.id}`" if step.id else step.uses
+    return f"{named} at {step.place.file}:{step.place.line}"
+
+
+class Storm(World):
+    def __init__(self, case: Case, kind: str, only: Point | None = None) -> None:
+        super().__init__(case)
+        self.points: list[Point] = []
+        """Where it crashed."""
+        self.doubts: dict[str, None] = {}
+        self._kind = kind
+        self._only = only
+        self._passes: Counter[str] = Counter()
+        self._markers: set[str] = set()
+        self._landed: set[str] = set()
+        self._steps = {step.key: step for flow in case.library.workflows.values() for step in steps_of(flow)}
+        self._by_marker: dict[str, Step] = {}
+        self._copies: list[Delivery] = []
+
+    async def deliver(self, delivery: Delivery) -> str:
+        if self._kind == DOUBLED:
+            self._copies.append(delivery)
+            await super().deliver(delivery)
+        return await super().deliver(delivery)
+
+    async def settle(self) -> None:
+        await super().settle()
+        while await self._resolve_doubts() or await self._deliver_late():
+            await super().settle()
+
+    def substitute(self, workflow: Workflow, step: Step) -> Action | None:
+        self._steps[step.key] = step
+        return super().substitute(workflow, step)
+
+    async def recorded(self, run_id: str, path: str, status: str) -> None:
+        step = self._steps.get(re.sub(r"\[\d+\]$", "", path.rpartition("/")[2]))
+        if self._kind == AFTER_RECORD and step and status != "running":
+            await self._pass(step, path)
+
+    async def perform(self, context: Context, inputs: Model) -> Model:
+        if "!" in context.path and context.scope.get("error", {}).get("inDoubt"):
+            # Telling people of the doubt is right, and no part of what is compared.
+            return filled(outputs_model(context.step), {})
+        self._by_marker[context.marker] = context.step
+        return await super().perform(context, inputs)
+
+    async def act(self, context: Context, inputs: Model, stub: format.Stub | None) -> Model:
+        action = context.step.target
+        if not isinstance(action, Action) or action.effect_of(inputs) is Effect.READ:
+            return await super().act(context, inputs, stub)
+        is_first = context.marker not in self._markers
+        self._markers.add(context.marker)
+        if is_first and self._kind == BEFORE_WRITE:
+            await self._pass(context.step, context.path)
+        result = await super().act(context, inputs, stub)
+        # A command that pushed nothing left no trace outside its workspace, so a person would run it again.
+        if action.capability != "workspace" or (stub and stub.push):
+            self._landed.add(context.marker)
+        if is_first and self._kind == AFTER_WRITE:
+            await self._pass(context.step, context.path)
+        return result
+
+    async def _pass(self, step: Step, path: str) -> None:
+        if any(int(index) >= _ITERATIONS_CRASHED for index in re.findall(r"\[(\d+)\]", path)):
+            return
+        name = _name(step)
+        self._passes[name] += 1
+        point = Point(name, self._passes[name])
+        if self._only in (None, point):
+            self.points.append(point)
+            await self.crash()
+
+    async def _deliver_late(self) -> bool:
+        copies, self._copies = self._copies, []
+        for copy in copies:
+            await super().deliver(copy)
+        return bool(copies)
+
+    async def _resolve_doubts(self) -> bool:
+        """Looks whether each step in doubt took effect, and then skips or retries it."""
+
+        def in_doubt(tx: Tx) -> list[tuple[str, str]]:
+            return [
+                (mail.run_id, tx.steps.get(mail_id=mail.id, path=mail.error["path"]).marker)
+                for mail in tx.mail.all(status="failed")
+                if mail.error and mail.error.get("inDoubt") and "interrupted" in mail.error["message"]
+            ]
+
+        resolved = False
+        for run_id, marker in await self.query(in_doubt) if self.points else ():
+            control, landed = self.app.engine.control, marker in self._landed
+            try:
+                await (control.skip if landed else control.retry)(run_id, _OPERATOR)
+            except Declined:
+                continue
+            resolved = True
+            if step := self._by_marker.get(marker):
+                deed = "skipped, as it had taken effect" if landed else "retried, as it had left no trace"
+                self.doubts[f"{_name(step)} was left in doubt, and {deed}"] = None
+        return resolved
+
+
+class Watched(Play):
+    """Notes how things stand after each deed."""
+
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.standings: list[tuple[Keys, Standing]] = []
+
+    async def take(self, step: format.Step, path: Keys) -> list[Finding]:
+        findings = await super().take(step, path)
+        if step.verb not in ("expect", "stubs"):
+            facts = [*_forge_facts(self.world.forge.snapshot()), *await self.world.query(_run_facts)]
+            self.standings.append((path, Counter(_OWN_ID.sub(r"\1_ID", fact) for fact in facts)))
+        return findings
+
+
+class _Rerun(Watched):
+    """Goes by how things stand, not by `expect`: a crash may rightly reorder writes and repeat calls."""
+
+    def __init__(self, world: World, calm: Watched) -> None:
+        super().__init__(world)
+        self._calm = calm
+
+    async def take(self, step: format.Step, path: Keys) -> list[Finding]:
+        if step.expect:
+            return []
+        findings = await super().take(step, path)
+        if findings or step.verb == "stubs":
+            return findings
+        expected, actual = self._calm.standings[len(self.standings) - 1][1], self.standings[-1][1]
+        lines = [f"missing: {fact}" for fact in (expected - actual).elements()]
+        lines += [f"extra:   {fact}" for fact in (actual - expected).elements()]
+        return [self.finding(path, "this step ends differently", "\n".join(lines[:20]))] if lines else []
+
+    async def conclude(self) -> list[Finding]:
+        return []
+
+
+def _forge_facts(snapshot: dict[str, Any]) -> Iterator[str]:
+    for repo, contents in snapshot.items():
+        for item in contents["items"]:
+            for name, value in item.items():
+                for each in value if isinstance(value, list) else [value]:
+                    yield f"{repo}#{item['number']} {name}: {each!r}"
+        for kind in ("refs", "releases"):
+            yield from (f"{repo} {name}: {value!r}" for name, value in contents[kind].items())
+
+
+def _run_facts(tx: Tx) -> list[str]:
+    return [f"a run of {run.workflow} is {run.status}, in {run.state}" for run in tx.runs.all()]
+
+
+async def _rerun(calm: Watched, kind: str, only: Point | None = None) -> tuple[Storm, list[Finding], str]:
+    storm = Storm(calm.world.case, kind, only)
+    try:
+        findings = await _Rerun(storm, calm).run()
+        return storm, findings, await storm.query(display.timelines) if findings else ""
+    finally:
+        await storm.close()
+
+
+async def shake(calm: Watched, result: Result) -> None:
+    """Adds to the result of a calm playing what chaos makes of the scenario."""
+    for kind in (BEFORE_WRITE, AFTER_WRITE, AFTER_RECORD, DOUBLED):
+        storm, findings, timeline = await _rerun(calm, kind)
+        result.crashes += len(storm.points)
+        result.remarks += [doubt for doubt in storm.doubts if doubt not in result.remarks]
+        if not findings:
+            continue
+        cause = "every delivery doubled" if kind == DOUBLED else f"each step crashing {kind}"
+        for point in storm.points[-_MOST_POINTS_TRIED_ALONE:]:
+            _, alone, its_timeline = await _rerun(calm, kind, point)
+            if alone:
+                cause, findings, timeline = f"a crash in {point}, {kind}", alone, its_timeline
+                break
+        result.findings = [finding.because(f"with {cause}") for finding in findings]
+        result.timeline = timeline
+        return

@@ -1,0 +1,189 @@
+"""Doing what a scenario's step says."""
+
+from typing import Any
+
+import orjson
+
+from connectors.local import Person as ForgePerson
+from connectors.local.change import MAINTAINER
+from orchestrator.engine.errors import NotThere
+from orchestrator.engine.gates import Verdict
+from orchestrator.engine.settings import Person
+from orchestrator.sdk import Event, Refused, Repo
+from orchestrator.sdk.event_fields import declared_fields
+from orchestrator.testing.facts import Facts
+from orchestrator.testing.format import Send, Step, Vote
+from orchestrator.testing.scene import attach, open_item, texts
+from orchestrator.testing.world import World
+
+_ON_ANY_ITEM = ("edit", "assign", "unassign", "label", "unlabel", "comment", "close", "reopen")
+_ON_A_PULL = ("review", "reply", "request_review", "dismiss_review", "mark_ready", "mark_draft", "merge")
+_ON_A_REPO = ("open_issue", "open_pull", "push", "check", "tag", "release", "access")
+_LARGEST_PAYLOAD = 25_000_000
+
+
+class Cursor:
+    """What a step is about when it does not say: the repository and item that were last named."""
+
+    def __init__(self, world: World, repo: str) -> None:
+        self.home = self.repo = repo
+        self._forge = world.forge
+        self._numbers: dict[str, int] = {}
+
+    def move(self, repo: str, number: int | None) -> None:
+        self.repo = repo or self.repo
+        self._forge.create_repo(self.repo)
+        if number:
+            self._numbers[self.repo] = number
+
+    def find(self, kind: str = "", repo: str = "") -> int:
+        """The item last named if it is of that kind, else the newest that is, else 0."""
+        repo = repo or self.repo
+        number = self._numbers.get(repo, 0)
+        if number and kind in ("", self._forge.item(repo, number)["kind"]):
+            return number
+        return self._forge.newest(repo, kind)
+
+    def require(self, kind: str = "") -> int:
+        if number := self.find(kind):
+            return number
+        what, verb = ("pull request", "openPull") if kind == "pr" else ("issue", "openIssue")
+        raise Refused(f"{self.repo} has no {what} yet; add a step `{verb}` first")
+
+
+async def do(world: World, cursor: Cursor, step: Step) -> None:
+    """Raises Refused or Declined if the forge or the engine turns it down."""
+    verb = step.verb
+    if verb == "wait":
+        await world.wait(step.wait)
+    elif verb == "stubs":
+        world.script.set(step.stubs)
+    elif verb in (*_ON_ANY_ITEM, *_ON_A_PULL, *_ON_A_REPO, "send"):
+        cursor.move(step.repo, step.on)
+        person = world.forge.person(step.by or MAINTAINER, silent=step.lost)
+        if step.send:
+            await _send(world, cursor, step, step.send, person.login)
+        elif verb in _ON_ANY_ITEM:
+            await _on_item(person, cursor.repo, cursor.require(), step)
+        elif verb in _ON_A_PULL:
+            await _on_pull(world, person, cursor.repo, step.on or cursor.require("pr"), step)
+        else:
+            await _on_repo(world, person, cursor, step)
+    else:
+        await _steer(world, step)
+
+
+async def _on_item(person: ForgePerson, repo: str, number: int, step: Step) -> None:
+    match step.verb:
+        case "assign" | "unassign" | "label" | "unlabel":
+            await getattr(person, step.verb)(repo, number, *getattr(step, step.verb))
+        case "comment":
+            await person.comment(repo, number, step.comment)
+        case "close" | "reopen":
+            await getattr(person, step.verb)(repo, number)
+    if step.edit:
+        await person.edit(repo, number, step.edit.title, step.edit.body)
+
+
+async def _on_pull(world: World, person: ForgePerson, repo: str, number: int, step: Step) -> None:
+    pull = world.forge.item(repo, number)
+    match step.verb:
+        case "reply":
+            threads = [comment["discussionId"] for comment in pull.get("reviewComments", ())]
+            await person.reply(repo, number, threads[-1] if threads else "at all", step.reply)
+        case "request_review":
+            await person.request_review(repo, number, *step.request_review)
+        case "dismiss_review":
+            reviews = [one["id"] for one in pull.get("reviews", ()) if one["author"] == step.dismiss_review]
+            await person.dismiss_review(repo, number, reviews[-1] if reviews else f"by {step.dismiss_review}")
+        case "mark_ready" | "mark_draft":
+            await person.set_draft(repo, number, step.verb == "mark_draft")
+        case "merge":
+            await person.merge(repo, number, step.merge or "merge")
+    if review := step.review:
+        comments = [(comment.path, comment.line, comment.body) for comment in review.comments]
+        await person.review(repo, number, review.verdict, review.body, comments)
+
+
+async def _on_repo(world: World, person: ForgePerson, cursor: Cursor, step: Step) -> None:
+    repo = cursor.repo
+    if item := step.open_issue or step.open_pull:
+        number = await open_item(person, repo, item, item.title)
+        # This does not wait for anything, so it is done long before a step can look.
+        await attach(world.forge.person(person.login, silent=True), repo, number, item)
+        cursor.move(repo, number)
+    elif push := step.push:
+        if not push.branch and (number := step.on or cursor.find("pr")):
+            await person.push_to_pull(repo, number, texts(push.files), push.message)
+        else:
+            await person.push(repo, texts(push.files), branch=push.branch, message=push.message)
+    elif check := step.check:
+        on = check.ref or step.on or cursor.find("pr") or ""
+        await person.report_check(repo, on, check.name, check.state, check.url)
+    elif step.verb in ("tag", "release"):
+        await getattr(person, step.verb)(repo, step.tag or step.release)
+    for login, level in step.access.items():
+        world.forge.set_access(login, level, step.repo)
+
+
+async def _send(world: World, cursor: Cursor, step: Step, send: Send, sender: str) -> None:
+    forge = world.forge
+    if send.payload:
+        body = _read_payload(send)
+        events = await forge.read_foreign(send.provider, send.event, body)
+        if repo := events[0].repo:
+            cursor.move(repo.full_name, None)
+    elif send.event.startswith("webhook:"):
+        body, events = orjson.dumps(send.fields), [Event(send.event, "", send.fields)]
+    else:
+        fields: dict[str, Any] = {}
+        declared = declared_fields(send.event)
+        kind = "" if send.event.startswith("command:") else send.event.partition(".")[0]
+        if declared and kind in ("", "issue", "pr") and (number := cursor.find(kind)):
+            fields = forge.fields_of(cursor.repo, number)
+        if unknown := declared and send.fields.keys() - declared.keys():
+            raise Refused(f"`{send.event}` has no field `{min(unknown)}`; it has {', '.join(declared)}")
+        owner, _, name = cursor.repo.rpartition("/")
+        body = orjson.dumps(send.fields)
+        events = [Event(send.event, "", fields | send.fields, Repo(owner, name), sender)]
+    if not step.lost:
+        await forge.relay(events, body)
+
+
+def _read_payload(send: Send) -> bytes:
+    assert send.payload
+    try:
+        with send.payload.open("rb") as file:
+            body = file.read(_LARGEST_PAYLOAD + 1)
+    except OSError as error:
+        raise Refused(
+            f"cannot read {send.payload}: {error.strerror}; write its path from this file"
+        ) from None
+    if len(body) > _LARGEST_PAYLOAD:
+        raise Refused(f"{send.payload} is larger than the limit of 25 MB for a payload")
+    return body.removeprefix(b"\xef\xbb\xbf")
+
+
+async def _steer(world: World, step: Step) -> None:
+    control, name = world.app.engine.control, step.by or MAINTAINER
+    user = world.case.config.auth.users.get(name)
+    by = Person(name, frozenset(user.roles), user.forge_user) if user else Person(name, frozenset(), name)
+    if start := step.start:
+        await control.start(start.workflow or world.case.workflow, start.inputs, by)
+    elif vote := step.approve_gate or step.reject_gate:
+        await _vote(world, step, vote, "approve" if step.approve_gate else "reject", by)
+    else:
+        run = await world.query(lambda tx: Facts(world, tx).run(step.run))
+        if run is None:
+            raise NotThere("there is no such run; `expect: {runs: []}` shows those that there are")
+        if step.signal:
+            await control.signal(run["id"], step.signal.name, step.signal.fields, by)
+        else:
+            await getattr(control, step.verb)(run["id"], by)
+
+
+async def _vote(world: World, step: Step, vote: Vote, verdict: Verdict, by: Person) -> None:
+    gate = await world.query(lambda tx: Facts(world, tx).gate(step.run, vote.gate))
+    if gate is None:
+        raise NotThere(f"no run has opened {f'the gate `{vote.gate}`' if vote.gate else 'a gate'}")
+    await world.app.engine.control.decide(gate.run_id, gate.key, verdict, by, vote.reason, vote.subject)

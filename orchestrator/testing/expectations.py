@@ -1,0 +1,122 @@
+"""Checking an `expect` step."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from orchestrator.sdk import NotFound
+from orchestrator.store.transaction import Tx
+from orchestrator.testing.deeds import Cursor
+from orchestrator.testing.facts import Facts
+from orchestrator.testing.format import Expect
+from orchestrator.testing.matching import Difference, Keys, Named, Unordered, difference
+from orchestrator.testing.world import World
+
+_OF_THE_RUN = (
+    "state",
+    "status",
+    "vars",
+    "outputs",
+    "error",
+    "flags",
+    "gates",
+    "children",
+    "artifacts",
+    "notes",
+)
+_SHOWN_OF_A_RUN = ("workflow", "key", "subject", "state", "status")
+
+
+class Checker:
+    """Remembers how far writes and calls have been accounted for."""
+
+    def __init__(self, world: World, cursor: Cursor) -> None:
+        self._world = world
+        self._cursor = cursor
+        self._writes_seen = 0
+        self._calls_seen: dict[str, int] = {}
+        self.last_event = ""
+        """The newest event from before the latest deed."""
+
+    async def check(self, expect: Expect) -> list[Difference]:
+        found = []
+        if expect.model_fields_set.intersection((*_OF_THE_RUN, "runs", "decision")):
+            found += await self._world.query(lambda tx: list(self._in_the_store(expect, tx)))
+        found += self._on_the_forge(expect)
+        for name, pattern in expect.calls.items():
+            found.append(difference(pattern, self._calls_of(name), ("calls", name)))
+        return [one for one in found if one]
+
+    def _in_the_store(self, expect: Expect, tx: Tx) -> Iterator[Difference | None]:
+        facts = Facts(self._world, tx)
+        if asked := [name for name in _OF_THE_RUN if name in expect.model_fields_set]:
+            if run := facts.run(expect.run):
+                yield from (_difference_of(name, getattr(expect, name), run[name]) for name in asked)
+            else:
+                runs = [{name: run[name] for name in _SHOWN_OF_A_RUN} for run in facts.runs()]
+                wanted = expect.run or {"workflow": self._world.case.workflow}
+                yield Difference(
+                    ("run",) if expect.run else (asked[0],), wanted, runs, "there is no such run"
+                )
+        if "runs" in expect.model_fields_set:
+            yield difference(expect.runs, facts.runs(), ("runs",))
+        for rank, pattern in enumerate(expect.decision):
+            yield self._decision(pattern, facts.decisions(self.last_event), ("decision", rank))
+
+    def _decision(self, pattern: dict[str, Any], decisions: list[Any], path: Keys) -> Difference | None:
+        """One deed may cause several events. The last that the workflow had a rule for speaks for it."""
+        workflow, event = pattern.get("workflow", self._world.case.workflow), pattern.get("event")
+        own = [made for made in decisions if made["workflow"] == workflow and event in (None, made["event"])]
+        if not own:
+            return Difference(path, pattern, decisions, "the last step caused no such event")
+        chosen = max(reversed(own), key=lambda made: (not made["byActor"], made["outcome"] != "no-rule"))
+        found = difference(pattern, chosen, path)
+        return found and replace(found, remark=found.remark or f"{chosen['event']}: {chosen['reason']}")
+
+    def _on_the_forge(self, expect: Expect) -> Iterator[Difference | None]:
+        forge, cursor = self._world.forge, self._cursor
+        if "writes" in expect.model_fields_set:
+            effects = forge.effects(self._writes_seen)
+            self._writes_seen += len(effects)
+            writes = [Named(name := effect.pop("action"), {name: effect}) for effect in effects]
+            yield difference(expect.writes, writes, ("writes",))
+        for name, kind in (("issue", "issue"), ("pull", "pr"), ("branch", "")):
+            for rank, pattern in enumerate(getattr(expect, name)):
+                repo = str(pattern.get("repo") or cursor.repo)
+                try:
+                    if kind:
+                        actual = self._item(repo, pattern.get("number") or cursor.find(kind, repo))
+                    else:
+                        actual = self._branch(repo, str(pattern.get("name", "")))
+                except NotFound as error:
+                    yield Difference((name, rank), pattern, None, str(error))
+                else:
+                    yield difference(pattern, actual, (name, rank))
+
+    def _item(self, repo: str, number: Any) -> dict[str, Any]:
+        item = self._world.forge.item(repo, number)
+        for name in ("labels", "assignees"):
+            item[name] = Unordered(item[name])
+        if item["kind"] == "pr":
+            item["checks"] = self._world.forge.checks_of(repo, item["headSha"])
+        return item
+
+    def _branch(self, repo: str, name: str) -> dict[str, Any]:
+        forge = self._world.forge
+        files = {path: content.decode(errors="replace") for path, content in forge.files(repo, name).items()}
+        return {"repo": repo, "name": name, "files": files, "checks": forge.checks_of(repo, name)}
+
+    def _calls_of(self, name: str) -> list[dict[str, Any]]:
+        calls, prompts = self._world.calls, self._world.pretence.prompts
+        start, self._calls_seen[name] = self._calls_seen.get(name, 0), len(calls)
+        return [
+            inputs | ({"prompt": prompts[marker]} if marker in prompts else {})
+            for step, marker, inputs in calls[start:]
+            if name in (step.id, step.uses)
+        ]
+
+
+def _difference_of(name: str, pattern: Any, actual: Any) -> Difference | None:
+    if pattern == {} and actual:
+        return Difference((name,), pattern, actual)
+    return difference(pattern, actual, (name,))

@@ -1,0 +1,123 @@
+"""Playing one scenario from its first step to its last."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from orchestrator.engine.errors import Declined
+from orchestrator.language.model import Place, Problem
+from orchestrator.sdk import BadSignature, Malformed, Refused
+from orchestrator.store.transaction import Tx
+from orchestrator.testing import deeds, display
+from orchestrator.testing.expectations import Checker
+from orchestrator.testing.format import Step
+from orchestrator.testing.matching import Difference, Keys
+from orchestrator.testing.pretence import Unscripted
+from orchestrator.testing.scene import Impossible, set_scene
+from orchestrator.testing.world import World
+
+_REPO = "acme/api"
+
+
+@dataclass(frozen=True)
+class Finding:
+    problem: Problem
+    detail: str = ""
+
+    def because(self, cause: str) -> "Finding":
+        return Finding(replace(self.problem, message=f"{cause}, {self.problem.message}"), self.detail)
+
+
+@dataclass
+class Result:
+    file: str
+    name: str
+    findings: list[Finding] = field(default_factory=list)
+    timeline: str = ""
+    remarks: list[str] = field(default_factory=list)
+    reached: set[Place] = field(default_factory=set)
+    crashes: int = 0
+    seconds: float = 0
+
+
+class Play:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self._case = case = world.case
+        self._cursor = deeds.Cursor(world, case.scenario.given.repo or case.shared.given.repo or _REPO)
+        self._checker = Checker(world, self._cursor)
+        self._wants_decisions = any(step.expect and step.expect.decision for step in case.scenario.steps)
+
+    async def run(self) -> list[Finding]:
+        """Stops at the first step that does not go as written."""
+        case, path = self._case, self._case.path
+        try:
+            await set_scene(self.world.forge, self._cursor.repo, case.shared.given, ("given",))
+            await set_scene(self.world.forge, self._cursor.repo, case.scenario.given, (*path, "given"))
+            await self.world.boot()
+            await self.world.settle()
+            for rank, step in enumerate(case.scenario.steps):
+                path = (*case.path, "steps", rank)
+                if findings := await self.take(step, path):
+                    return findings
+        except Impossible as fault:
+            return [self.finding(fault.path, str(fault))]
+        except Unscripted as fault:
+            return [self.finding(path, str(fault))]
+        return await self.conclude()
+
+    async def take(self, step: Step, path: Keys) -> list[Finding]:
+        if step.expect:
+            return [self._mismatch(path, found) for found in await self._checker.check(step.expect)]
+        if self._wants_decisions:
+            newest = await self.world.query(lambda tx: tx.events.last())
+            self._checker.last_event = newest.id if newest else ""
+        refusal = None
+        try:
+            await deeds.do(self.world, self._cursor, step)
+        except (Refused, Declined, Malformed, BadSignature) as error:
+            refusal = str(error)
+        await self.world.settle()
+        if not step.refused:
+            return [] if refusal is None else [self.finding(path, f"this was refused: {refusal}")]
+        if refusal is not None and step.refused in refusal:
+            return []
+        detail = display.side_by_side({"contains": step.refused}, refusal) if refusal else ""
+        message = "it was refused for another reason" if refusal else "it was not refused"
+        return [self.finding((*path, "refused"), message, detail)]
+
+    async def conclude(self) -> list[Finding]:
+        """A scenario must not pass because the workflow broke before it could do harm."""
+        steps, stubbed = self._case.scenario.steps, self.world.stubbed_failures
+        if any(step.verb in ("retry", "skip") or _speaks_of_failure(step) for step in steps):
+            return []
+
+        def errors(tx: Tx) -> list[Any]:
+            return [mail.error for mail in tx.mail.all(status="failed") if mail.error]
+
+        return [
+            self.finding(
+                (*self._case.path, "name"),
+                f"{error['step'] or 'a transition'} failed: {error['message']}",
+                "If it should, expect `status: failed` or its `error`.",
+            )
+            for error in await self.world.query(errors)
+            if not any(message in error["message"] for message in stubbed)
+        ][:1]
+
+    def finding(self, path: Keys, message: str, detail: str = "") -> Finding:
+        return Finding(self._case.document.problem(path, message, key=True), detail)
+
+    def _mismatch(self, path: Keys, found: Difference) -> Finding:
+        what = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in found.path)[1:]
+        message = f"`{what}` is not as expected" + (f": {found.remark}" if found.remark else "")
+        detail = display.side_by_side(found.expected, found.actual)
+        return self.finding((*path, "expect", *found.path), message, detail)
+
+
+def _speaks_of_failure(step: Step) -> bool:
+    def speaks(value: Any) -> bool:
+        if isinstance(value, dict):
+            return value.get("status") == "failed" or bool(value.get("error")) or speaks([*value.values()])
+        return isinstance(value, list) and any(map(speaks, value))
+
+    return bool(step.expect) and speaks(step.expect and step.expect.model_dump())

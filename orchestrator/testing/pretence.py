@@ -1,0 +1,240 @@
+"""Workspaces, agents and endpoints that run nothing and reach nothing."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from orchestrator.actions.targets import resolve_issue, resolve_pull
+from orchestrator.agents.budget import Budget
+from orchestrator.agents.driver import Turn
+from orchestrator.agents.exchange import Answer
+from orchestrator.agents.shapes import conform, json_schema
+from orchestrator.sdk import NotFound, StepContext, StepFailed
+from orchestrator.testing.forge import ScenarioForge
+from orchestrator.testing.format import Settings, Stub
+from orchestrator.workspaces.ledger import RunLedger
+from orchestrator.workspaces.record import CLONE, Checkout, File, Layout, place
+from orchestrator.workspaces.runtimes import HOME
+
+Outputs = dict[str, Any]
+
+_REPLY = "(the agent's reply)"
+_SUCCESS = {"exitCode": 0, "ok": True}
+
+
+class Unscripted(Exception):
+    """The scenario, not the workflow, is at fault."""
+
+
+@dataclass
+class Desk:
+    """One run's workspace."""
+
+    layout: Layout = field(default_factory=lambda: Layout(name=""))
+    made_by: str = ""
+    files: dict[str, str | None] = field(default_factory=dict)
+    """By absolute path."""
+    unpushed: set[str] = field(default_factory=set)
+    uncommitted: set[str] = field(default_factory=set)
+
+    async def keep(self, path: str, artifact: str, content: bytes) -> None:
+        self.files[path] = content.decode()
+
+
+class Pretence:
+    """Stands where the Workspaces and Agents services do, and outlives a crash as a workspace does."""
+
+    default = "claude"
+
+    def __init__(self, forge: ScenarioForge, settings: Settings) -> None:
+        self._forge = forge
+        self._settings = settings
+        self._desks: dict[tuple[str, int], Desk] = {}
+        self._answers: dict[str, Answer] = {}
+        self.stubs: dict[str, Stub] = {}
+        """By marker, the stub that each step was given."""
+        self.prompts: dict[str, str] = {}
+        self.actions: Mapping[str, Callable[[StepContext, Any], Awaitable[Outputs]]] = {
+            "exec": self._exec,
+            "git.status": self._status,
+            "git.pull": self._pull,
+            "git.commit": self._commit,
+            "git.push": self._push,
+            "git.backport": self._backport,
+            "agent.ensureCommitted": self._ensure_committed,
+            "attachments.fetch": self._attachments,
+            "http.request": self._request,
+        }
+        """Those that cannot run on the services below."""
+
+    async def open(self, step: StepContext) -> Desk:
+        return self._desks.setdefault((step.run_id, step.life), Desk())
+
+    async def arrange(self, step: StepContext, layout: Layout, files: dict[str, File]) -> bool:
+        key, ledger = (step.run_id, step.life), _ledger(step)
+        if key not in self._desks or _identity(self._desks[key].layout) != _identity(layout):
+            self._desks[key] = Desk(made_by=step.marker)
+        desk = self._desks[key]
+        desk.layout = layout
+        for path, file in files.items():
+            kept = await ledger.read_artifact(step.run_id, file.artifact) if file.artifact else None
+            desk.files[path] = file.content if kept is None else kept.decode(errors="replace")
+        await ledger.attach_container(step.run_id, layout.name)
+        return desk.made_by == step.marker
+
+    async def read(self, step: StepContext, path: str) -> bytes:
+        content = (await self.open(step)).files.get(place(path, is_file=True))
+        if content is None:
+            raise StepFailed(f"the workspace has no file {path}; in a scenario, a stub's `files` makes one")
+        return content.encode()
+
+    async def destroy(self, step: StepContext) -> bool:
+        return self._desks.pop((step.run_id, step.life), None) is not None
+
+    async def ask(self, step: StepContext, turn: Turn) -> Answer:
+        if step.marker in self._answers:
+            return self._answers[step.marker]
+        self.prompts[step.marker] = turn.prompt
+        limits, given = self._settings.limits, self._stubbed(step)
+        budget = Budget(_ledger(step), limits.agent_turns_per_run, limits.agent_cost_per_run)
+        await budget.start_turn(step, resumed=False)
+        if turn.output:
+            try:
+                answer = Answer(reply="", cost=0, fields=conform(given, json_schema(turn.output)))
+            except StepFailed as problem:
+                detail = str(problem).partition("; retry")[0]
+                raise Unscripted(f"{detail}; give its fields as a stub's `outputs`") from None
+        else:
+            answer = Answer(reply=given.get("reply", _REPLY), cost=given.get("cost", 0))
+        self._answers[step.marker] = answer
+        await budget.charge(step, answer.cost)
+        if turn.plan and not turn.output and answer.reply.strip():
+            plan = f"{answer.reply.strip()}\n".encode()
+            await _ledger(step).write_artifact(step.run_id, "agent-plan.md", plan)
+        return answer
+
+    async def forget(self, step: StepContext) -> None:
+        """There is no conversation to end."""
+
+    async def leave_work(self, step: StepContext, stub: Stub) -> None:
+        """Does what a stub says that its step did in the workspace."""
+        desk = await self.open(step)
+        for path, content in stub.files.items():
+            assert content is None or isinstance(content, str)
+            full = place(path, is_file=True)
+            if desk.files.get(full, ...) != content:
+                desk.files[full] = content
+                desk.unpushed.add(full)
+                desk.uncommitted.add(full)
+        if stub.push:
+            desk.uncommitted.clear()
+            for checkout in desk.layout.checkouts:
+                if checkout.pushable:
+                    await self._publish(desk, checkout)
+
+    def _stubbed(self, step: StepContext) -> Outputs:
+        return self.stubs[step.marker].outputs if step.marker in self.stubs else {}
+
+    async def _exec(self, step: StepContext, inputs: Any) -> Outputs:
+        given = self._stubbed(step)
+        code = given.get("exitCode", 0 if given.get("ok", True) else 1)
+        if code and inputs.fail_on_error:
+            program = inputs.command[0][:80] if inputs.command else "the script"
+            raise StepFailed(
+                f"{program} exited with {code}: {given.get('stderr') or given.get('stdout', '')}"
+            )
+        return {"exitCode": code, "ok": not code}
+
+    async def _status(self, step: StepContext, inputs: Any) -> Outputs:
+        desk = await self.open(step)
+        changes = sorted(_inside(CLONE, desk.uncommitted))
+        return {"clean": not changes, "branch": _main(desk).branch, "changes": changes}
+
+    async def _pull(self, step: StepContext, inputs: Any) -> Outputs:
+        _main(await self.open(step))
+        return _SUCCESS if self._stubbed(step).get("ok", True) else {"exitCode": 1}
+
+    async def _commit(self, step: StepContext, inputs: Any) -> Outputs:
+        return await self._ensure_committed(step, inputs) | {"sha": "c0" * 20}
+
+    async def _ensure_committed(self, step: StepContext, inputs: Any) -> Outputs:
+        desk = await self.open(step)
+        _main(desk)
+        committed = bool(_inside(CLONE, desk.uncommitted))
+        desk.uncommitted.clear()
+        return {"committed": committed}
+
+    async def _push(self, step: StepContext, inputs: Any) -> Outputs:
+        desk = await self.open(step)
+        checkout = _main(desk)
+        if not checkout.pushable:
+            return {"pushed": False, "error": "the workspace may not push; give container.init a `branch`"}
+        if self._stubbed(step).get("pushed", True):
+            await self._publish(desk, checkout)
+        return {"pushed": True}
+
+    async def _publish(self, desk: Desk, checkout: Checkout) -> None:
+        repo = checkout.source.repo.full_name
+        unpushed = _inside(checkout.path, desk.unpushed - desk.uncommitted)
+        files = {path: desk.files[f"{checkout.path}/{path}"] for path in unpushed}
+        desk.unpushed -= {f"{checkout.path}/{path}" for path in unpushed}
+        if files or not self._has_branch(repo, checkout.branch):
+            start = checkout.pull_ref or checkout.base_branch
+            await self._forge.person(checkout.source.actor).push(
+                repo, files, branch=checkout.branch, start=start
+            )
+
+    async def _backport(self, step: StepContext, inputs: Any) -> Outputs:
+        target, given = resolve_pull(step, inputs), self._stubbed(step)
+        repo, pull = target.repo.full_name, await target.forge.pull(target.subject)
+        if not pull.merged:
+            raise StepFailed(f"pull request {pull.ref} is not merged; backport it once it is")
+        if given.get("conflicts") or not given.get("ok", True):
+            return {"ok": False}
+        if not self._has_branch(repo, inputs.branch):
+            after = self._forge.files(repo, pull.head_sha)
+            files = {
+                file.path: after.get(file.path) for file in await target.forge.changed_files(target.subject)
+            }
+            await self._forge.person(target.actor).push(repo, files, branch=inputs.branch, start=inputs.onto)
+        return {"ok": True}
+
+    async def _attachments(self, step: StepContext, inputs: Any) -> Outputs:
+        target, desk = resolve_issue(step, inputs, or_pull=True), await self.open(step)
+        files = {
+            f"{HOME}/attachments/{name}": content.decode(errors="replace")
+            for name, content in await target.forge.attachments(target.subject)
+        }
+        desk.files |= files
+        return {"paths": [*files], "count": len(files)}
+
+    async def _request(self, step: StepContext, inputs: Any) -> Outputs:
+        if self._settings.endpoints and inputs.endpoint not in self._settings.endpoints:
+            raise StepFailed(f"there is no endpoint {inputs.endpoint!r}; add it under `endpoints`")
+        return {"status": 200}
+
+    def _has_branch(self, repo: str, branch: str) -> bool:
+        try:
+            self._forge.files(repo, f"refs/heads/{branch}")
+        except NotFound:
+            return False
+        return True
+
+
+def _ledger(step: StepContext) -> RunLedger:
+    ledger: RunLedger = step.service(RunLedger)  # type: ignore[type-abstract]
+    return ledger
+
+
+def _identity(layout: Layout) -> Any:
+    return layout.main and (layout.main.source.repo.full_name, layout.main.branch)
+
+
+def _main(desk: Desk) -> Checkout:
+    if desk.layout.main is None:
+        raise StepFailed("the workspace has no repository; give container.init a `cloneUrl` first")
+    return desk.layout.main
+
+
+def _inside(folder: str, paths: set[str]) -> list[str]:
+    return [path.removeprefix(f"{folder}/") for path in paths if path.startswith(f"{folder}/")]

@@ -1,0 +1,111 @@
+"""Running scenario files, and reporting on them."""
+
+import time
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from textwrap import indent
+from xml.etree import ElementTree
+
+from orchestrator.language.model import AFTER, Place
+from orchestrator.language.yaml_reader import YamlError
+from orchestrator.sdk import Action
+from orchestrator.testing import chaos, display
+from orchestrator.testing.cases import Case, Reader
+from orchestrator.testing.playing import Finding, Play, Result
+from orchestrator.testing.world import World
+
+UNREADABLE = "(the file)"
+
+
+@dataclass
+class Suite:
+    with_chaos: bool = False
+    actions: Sequence[Action] = ()
+    results: list[Result] = field(default_factory=list)
+    _transitions: dict[Place, str] = field(default_factory=dict)
+
+    async def run(self, files: Sequence[Path]) -> AsyncIterator[Result]:
+        reader = Reader(self.actions)
+        for file in files:
+            try:
+                cases = reader.read(file)
+            except YamlError as error:
+                self.results.append(Result(str(file), UNREADABLE, [Finding(one) for one in error.problems]))
+                yield self.results[-1]
+                continue
+            for case in cases:
+                self.results.append(await self._play(case))
+                yield self.results[-1]
+
+    async def _play(self, case: Case) -> Result:
+        workflow = case.library.workflows[case.workflow]
+        for transition in workflow.transitions:
+            event = "its timer" if transition.event == AFTER else transition.event
+            where = "" if workflow.short_form else f" in {transition.state}"
+            self._transitions[transition.place] = f"{workflow.name}: {event}{where}"
+        began, world = time.perf_counter(), World(case)
+        play = chaos.Watched(world) if self.with_chaos else Play(world)
+        try:
+            result = Result(case.document.file, case.scenario.name, await play.run(), reached=world.reached)
+            if result.findings:
+                result.timeline = await world.query(display.timelines)
+        finally:
+            await world.close()
+        if isinstance(play, chaos.Watched) and not result.findings:
+            await chaos.shake(play, result)
+        result.seconds = time.perf_counter() - began
+        return result
+
+    @property
+    def failed(self) -> list[Result]:
+        return [result for result in self.results if result.findings]
+
+    def unreached(self) -> list[str]:
+        """The transitions of the workflows under test that no scenario took."""
+        reached = {place for result in self.results for place in result.reached}
+        return [
+            f"{place.file}:{place.line}: {name}"
+            for place, name in self._transitions.items()
+            if place not in reached
+        ]
+
+    def junit(self) -> bytes:
+        root = ElementTree.Element("testsuites", _counts(self.results), name="treadle")
+        for file in dict.fromkeys(result.file for result in self.results):
+            results, name = (
+                [result for result in self.results if result.file == file],
+                display.printable(file),
+            )
+            suite = ElementTree.SubElement(root, "testsuite", _counts(results), name=name)
+            for result in results:
+                names = {"name": display.printable(result.name), "classname": name, "file": name}
+                case = ElementTree.SubElement(suite, "testcase", names, time=f"{result.seconds:.3f}")
+                if result.findings:
+                    kind = "error" if result.name == UNREADABLE else "failure"
+                    message = display.printable(result.findings[0].problem.message)
+                    ElementTree.SubElement(case, kind, message=message).text = explanation(result)
+                if result.remarks:
+                    remarks = display.printable("\n".join(result.remarks))
+                    ElementTree.SubElement(case, "system-out").text = remarks
+        ElementTree.indent(root)
+        content: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+        return content
+
+
+def _counts(results: Sequence[Result]) -> dict[str, str]:
+    errors = sum(result.name == UNREADABLE for result in results)
+    return {
+        "tests": str(len(results)),
+        "errors": str(errors),
+        "failures": str(sum(bool(result.findings) for result in results) - errors),
+        "time": f"{sum(result.seconds for result in results):.3f}",
+    }
+
+
+def explanation(result: Result) -> str:
+    parts = [
+        f"{display.problem_text(finding.problem)}\n{indent(finding.detail, '  ')}".rstrip("\n")
+        for finding in result.findings
+    ]
+    return display.printable("\n\n".join(filter(None, [*parts, result.timeline])))

@@ -1,0 +1,203 @@
+"""One playing of a scenario: the real engine, a store in memory, the local forge and a virtual clock."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any, NoReturn, TypeVar
+
+from pydantic import ValidationError
+
+from orchestrator.agents.service import Agents
+from orchestrator.app import App
+from orchestrator.engine.actions.declare import AnyKeys
+from orchestrator.engine.context import Context
+from orchestrator.engine.intake import enqueue
+from orchestrator.engine.settings import Probe
+from orchestrator.language.model import Place, Step, Transition, Workflow
+from orchestrator.sdk import Action, ConnectorHost, Delivery, Effect, Model, StepFailed, Unreachable
+from orchestrator.store.scheduler import LocalScheduler
+from orchestrator.store.sqlite import SqliteStore
+from orchestrator.store.transaction import Tx
+from orchestrator.testing.cases import Case
+from orchestrator.testing.forge import ScenarioForge
+from orchestrator.testing.format import Stub
+from orchestrator.testing.pretence import Pretence, Unscripted
+from orchestrator.testing.stubs import Script, acts_outside, filled, misfit, outputs_model
+from orchestrator.workspaces.service import Workspaces
+
+T = TypeVar("T")
+
+_START = datetime(2030, 1, 7, 8, tzinfo=UTC)
+_MOST_TRANSITIONS_AT_ONCE = 6000
+_MOST_TIMERS_IN_A_WAIT = 50_000
+
+
+class World(Probe):
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.now = (case.scenario.given.now or case.shared.given.now or _START).timestamp()
+        self.store = SqliteStore(None, lambda: self.now)
+        ((name, configured),) = case.config.connectors.items()
+        host = ConnectorHost(self.deliver, None, self.store.clock)
+        self.forge = ScenarioForge(name, configured.settings, host)  # type: ignore[arg-type]
+        self.script = Script()
+        self.script.set(case.shared.stubs | case.scenario.stubs)
+        self.calls: list[tuple[Step, str, dict[str, Any]]] = []
+        """Each with its marker and inputs."""
+        self.reached: set[Place] = set()
+        self.stubbed_failures: set[str] = set()
+        self.pretence = Pretence(self.forge, case.settings)
+        self._finished: dict[str, Model] = {}
+        self._faults: list[str] = []
+        self._transitions = 0
+        self._stopping: asyncio.Task[None] | None = None
+
+    async def close(self) -> None:
+        if self._stopping:
+            await self._stopping
+        if hasattr(self, "app"):
+            await self.app.stop(grace=0)
+        await self.forge.close()
+        await self.store.close()
+
+    async def deliver(self, delivery: Delivery) -> str:
+        return await self.query(lambda tx: enqueue(tx, self.forge.id, delivery))
+
+    def query(self, unit: Callable[[Tx], T]) -> asyncio.Future[T]:
+        return self.store.transact(unit)
+
+    async def settle(self) -> None:
+        """Returns when nothing is left to do, having started the engine again after each crash."""
+        self._transitions = 0
+        await self.app.engine.settle()
+        while self._stopping and not self._faults:
+            await self._stopping
+            self._stopping = None
+            await self.boot()
+            await self.forge.flush()
+            await self.app.engine.settle()
+        if self._faults:
+            raise Unscripted(self._faults[0])
+
+    async def wait(self, seconds: float) -> None:
+        """Lets time pass, firing each timer at its own time."""
+        until = self.now + seconds
+        for _ in range(_MOST_TIMERS_IN_A_WAIT):
+            due = await self.app.engine.next_due()
+            if due is None or due > until:
+                self.now = until
+                return
+            self.now = max(self.now, due)
+            await self.settle()
+        raise Unscripted(f"over {_MOST_TIMERS_IN_A_WAIT:,} timers fire in that time; wait less")
+
+    def halt(self) -> None:
+        """Stops every worker where it stands."""
+        self._stopping = self._stopping or asyncio.create_task(self.app.stop(grace=0))
+
+    async def crash(self) -> NoReturn:
+        """Called from a worker, which gets no further."""
+        self.halt()
+        await asyncio.Future()
+        raise AssertionError
+
+    def chose(self, workflow: Workflow, transition: Transition) -> None:
+        self.reached.add(transition.place)
+        self._transitions += 1
+        if self._transitions > _MOST_TRANSITIONS_AT_ONCE:
+            self._faults.append(
+                f"the workflows never come to rest: {transition.place} still runs after "
+                f"{_MOST_TRANSITIONS_AT_ONCE} transitions; look for a step that causes its own event"
+            )
+            self.halt()
+
+    def substitute(self, workflow: Workflow, step: Step) -> Action | None:
+        if acts_outside(step):
+            assert isinstance(step.target, Action)
+            return replace(step.target, perform=self.perform, find=step.target.find and self._find)
+        if self.script.covers(step):
+            return Action(step.uses, AnyKeys, outputs_model(step), self.perform, Effect.REPEATABLE)
+        return None
+
+    async def perform(self, context: Context, inputs: Model) -> Model:
+        stub = self.stub_for(context, inputs)
+        try:
+            if stub and stub.fail:
+                self.stubbed_failures.add(stub.fail)
+                raise Unreachable(stub.fail) if stub.transient else StepFailed(stub.fail)
+            return await self.act(context, inputs, stub)
+        except (StepFailed, Unreachable):
+            self.pretence.stubs.pop(context.marker, None)
+            raise
+        except Unscripted as fault:
+            self._faults.append(f"{context.step.uses} at {context.step.place}: {fault}")
+            raise StepFailed(str(fault)) from None
+
+    def stub_for(self, context: Context, inputs: Model) -> Stub | None:
+        """A step that a crash interrupted gets the answer that it was to get."""
+        if context.marker not in self.pretence.stubs:
+            values = inputs.model_dump(mode="json")
+            self.calls.append((context.step, context.marker, values))
+            if stub := self.script.next_answer(context.step, values):
+                self.pretence.stubs[context.marker] = stub
+        return self.pretence.stubs.get(context.marker)
+
+    async def act(self, context: Context, inputs: Model, stub: Stub | None) -> Model:
+        step, action = context.step, context.step.target
+        given = stub.outputs if stub else {}
+        if not isinstance(action, Action) or not acts_outside(step):
+            return _outputs(step, given)
+        if _is_shipped(action) and action.capability in ("workspace", "agent", "endpoints"):
+            if context.marker not in self._finished:
+                self._finished[context.marker] = await self._pretend(context, action, inputs, stub)
+            return self._finished[context.marker]
+        if stub and not stub.real:
+            return _outputs(step, given)
+        if not (stub or _is_shipped(action)):
+            raise Unscripted("a plug-in's action may reach the network; stub it, or give it `real: true`")
+        result: Model = await action.perform(context, inputs)
+        return result
+
+    async def _pretend(self, context: Context, action: Action, inputs: Model, stub: Stub | None) -> Model:
+        if stand_in := self.pretence.actions.get(action.name):
+            usual = await stand_in(context, inputs)
+        else:
+            usual = (await action.perform(context, inputs)).model_dump(mode="json")
+        if stub and (stub.files or stub.push):
+            await self.pretence.leave_work(context, stub)
+        return _outputs(context.step, usual | (stub.outputs if stub else {}))
+
+    async def _find(self, context: Context, inputs: Model) -> Model | None:
+        action = context.step.target
+        assert isinstance(action, Action) and action.find
+        if _is_shipped(action) or self.script.allows_real(context.step):
+            return await action.find(context, inputs)
+        return None
+
+    async def boot(self) -> None:
+        case = self.case
+        # A new process remembers nothing of who was woken.
+        self.store.scheduler = LocalScheduler(self.store.clock)
+        self.app = App(
+            case.config,
+            self.store,
+            {self.forge.id: self.forge},
+            url="https://treadle.invalid",
+            toolbox=case.toolbox,
+            probe=self,
+        )
+        services: Any = self.app.engine.parts.settings.services
+        services |= {Workspaces: self.pretence, Agents: self.pretence}
+        await self.app.start(case.library)
+
+
+def _is_shipped(action: Action) -> bool:
+    return action.perform.__module__.startswith("orchestrator.")
+
+
+def _outputs(step: Step, values: dict[str, Any]) -> Model:
+    try:
+        return filled(outputs_model(step), values)
+    except ValidationError as error:
+        raise Unscripted(misfit(step, error)[1]) from None
