@@ -1,1 +1,1 @@
-"""Speed, measured beside peers in the same run. `make bench` runs it, and docs/benchmarks.md has the method."""
+"""Speed, measured beside peers in the same run. docs/benchmarks.md has the method."""

@@ -6,8 +6,8 @@ import pytest
 
 from orchestrator.sdk import Transient
 from tests.support.rig import OPERATOR, REPO
+from tests.support.workflow_text import KEY
 
-KEY = '"{{ repo.fullName }}#{{ event.issueRef }}"'
 TALKER = f"""
 routing:
   - {{event: issue.assigned, action: create, key: {KEY}}}
@@ -28,7 +28,9 @@ state:
   open:
     on:
       issue.commented:
-        - {{when: "{{{{ event.commentBody == 'end' }}}}", to: done, steps: [{{uses: test.do, with: {{say: end}}}}]}}
+        - when: "{{{{ event.commentBody == 'end' }}}}"
+          to: done
+          steps: [{{uses: test.do, with: {{say: end}}}}]
         - steps: [{{uses: test.do, with: {{say: "{{{{ event.commentBody }}}}"}}}}]
   done: {{on: {{}}}}
 """
@@ -40,13 +42,14 @@ def short(event, extra="", say="x"):
 
 async def test_first_matching_rule_decides_and_every_workflow_gives_its_reason(rig):
     state = "state: {initial: a, a: {on: {issue.assigned: {}}}}"
+    keyed_by = 'routing: [{event: issue.assigned, action: create, key: "{{ %s }}"}]\n' + state
     await rig.boot(
         ignorer=f"routing:\n- {{event: issue.assigned, action: ignore}}\n"
         f"- {{event: issue.assigned, action: create, key: k}}\n{state}",
         picky=short("issue.assigned", "when: \"{{ event.assignee == 'other' }}\""),
         deaf=short("issue.closed"),
-        faulty=f'routing: [{{event: issue.assigned, action: create, key: "{{{{ vars.nothing }}}}"}}]\n{state}',
-        keyless=f'routing: [{{event: issue.assigned, action: create, key: "{{{{ event.issueBody }}}}"}}]\n{state}',
+        faulty=keyed_by % "vars.nothing",
+        keyless=keyed_by % "event.issueBody",
         feeder=f"routing: [{{event: issue.assigned, action: dispatch, key: k}}]\n{state}",
         talker=TALKER,
     )
