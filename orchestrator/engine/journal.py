@@ -67,7 +67,7 @@ class Journal:
             job.run = run
             return (unit(tx),)
 
-        result = await self.parts.store.transact(fenced)
+        result = await self.parts.store.transact(fenced, job.run.id)
         if result is None:
             raise Superseded
         return result[0]

@@ -23,7 +23,7 @@ class Worker:
         self.interrupted = False
 
     async def drain(self) -> None:
-        job = await self._parts.store.transact(self._take)
+        job = await self._parts.store.transact(self._take, self._run_id)
         try:
             while job:
                 self.epoch = job.run.epoch

@@ -13,7 +13,7 @@ from orchestrator.store.transaction import Tx
 T = TypeVar("T")
 Unit = Callable[[Tx], Any]
 Outcome = tuple[Any, Exception | None]
-Waiting = tuple[Unit, asyncio.Future[Any]]
+Waiting = tuple[Unit, asyncio.Future[Any], str]
 
 
 class Store(ABC):
@@ -29,10 +29,13 @@ class Store(ABC):
         self._waiting: list[Waiting] = []
         self._writer: asyncio.Task[None] | None = None
 
-    def transact(self, unit: Callable[[Tx], T]) -> asyncio.Future[T]:
-        """Runs a unit atomically. Its result comes once it is on disk; its failure fails no other."""
+    def transact(self, unit: Callable[[Tx], T], run_id: str = "") -> asyncio.Future[T]:
+        """Runs a unit atomically. Its result comes once it is on disk; its failure fails no other.
+
+        `run_id` names a run that it will read, so that a batch can fetch them all at once.
+        """
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((unit, future))
+        self._waiting.append((unit, future, run_id))
         if self._writer is None:
             self._writer = asyncio.create_task(self._write())
         return future
@@ -62,7 +65,8 @@ class Store(ABC):
         try:
             # Units run here, on the loop: a second thread would only fight it for the interpreter.
             tx = Tx(connection, self.clock())
-            outcomes = [(None, None) if future.cancelled() else apply(tx, unit) for unit, future in batch]
+            tx.runs.preload([run_id for _, _, run_id in batch if run_id])
+            outcomes = [(None, None) if future.cancelled() else apply(tx, unit) for unit, future, _ in batch]
             self.scheduler.enqueue(tx)
             await self._commit()
         except Exception:
@@ -116,7 +120,7 @@ class Store(ABC):
             for run_id, epoch in tx.interrupts.items():
                 self.on_interrupt(run_id, epoch)
             self.scheduler.wake(tx.wakes)
-        for (_, future), (result, failure) in zip(batch, outcomes, strict=True):
+        for (_, future, _), (result, failure) in zip(batch, outcomes, strict=True):
             if future.cancelled():
                 continue
             if failure is None:

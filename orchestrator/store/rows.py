@@ -81,6 +81,8 @@ class Shape(Generic[M]):
         columns = self.table.columns
         self.names = tuple(column.name for column in columns)
         self.keys = tuple(column.name for column in self.table.primary_key)
+        unique = [index.columns.keys() for index in self.table.indexes if index.unique]
+        self.unique = [frozenset(names) for names in (self.keys, *unique)]
         self.inserted = tuple(column.name for column in columns if column.type is not Serial)
         self.json = frozenset(column.name for column in columns if isinstance(column.type, Json))
         self.flags = tuple(column.name for column in columns if isinstance(column.type, Boolean))
@@ -133,6 +135,11 @@ class Rows(Generic[M]):
     def __init__(self, model: type[M], connection: Connection) -> None:
         self.shape = _shape(model, connection.dialect)
         self._connection = connection
+        self._preloaded: dict[str, M] = {}
+
+    def preload(self, ids: Sequence[str]) -> None:
+        """Fetches in one query what would be asked for by id, one row at a time."""
+        self._preloaded = {vars(row)["id"]: row for row in self.among("id", ids)}
 
     def new(self, **values: Any) -> M:
         """A row that is not stored yet."""
@@ -224,11 +231,17 @@ class Rows(Generic[M]):
         return list(map(self.shape.decode, self._connection.query(statement.sql, statement.bind(values))))
 
     def _select(self, match: Match, limit: int | None, newest_first: bool) -> list[M]:
+        if self._preloaded and len(match) == 1 and (row := self._preloaded.pop(match.get("id", ""), None)):
+            return [row]
         shape = self.shape
 
         def build() -> ClauseElement:
-            order = [key.desc() if newest_first else key for key in shape.table.primary_key]
-            rows = select(shape.table).where(*shape.conditions(match)).order_by(*order)
+            rows = select(shape.table).where(*shape.conditions(match))
+            given = {name for name, value in match.items() if value is not None}
+            # An order would tempt the planner away from the unique index.
+            if any(given >= names for names in shape.unique):
+                return rows
+            rows = rows.order_by(*(key.desc() if newest_first else key for key in shape.table.primary_key))
             return rows.limit(literal_column(str(limit))) if limit else rows
 
         statement, values = self._prepare(("select", limit, newest_first), build, match)
@@ -241,6 +254,11 @@ class Rows(Generic[M]):
         values: Mapping[str, Any],
         match: Match = _NO_MATCH,
     ) -> None:
+        if self._preloaded:
+            if changed := match.get("id") or values.get("id"):
+                self._preloaded.pop(changed, None)
+            else:
+                self._preloaded.clear()
         statement, matched = self._prepare(name, build, match)
         self._connection.execute(statement.sql, statement.bind(self.shape.encode(values) | matched))
 

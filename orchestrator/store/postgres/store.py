@@ -34,7 +34,7 @@ _READERS = 4
 _WRITING = {
     "idle_in_transaction_session_timeout": f"{_LONGEST_SILENCE}s",
     "lock_timeout": f"{_LONGEST_SILENCE + 1}s",
-    # A plan is kept, and one made while a table was empty must still suit it when it is large.
+    # Every statement here finds its rows by an index, whatever its parameters and the statistics say.
     "plan_cache_mode": "force_generic_plan",
     "enable_seqscan": "off",
     "enable_bitmapscan": "off",
@@ -43,6 +43,10 @@ _WRITING = {
 _READING = {"plan_cache_mode": "force_custom_plan", "statement_timeout": f"{_LONGEST_READ}s", "jit": "off"}
 _BE_DURABLE = """
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
+"""
+_COMPRESS_QUICKLY = """
+    SELECT set_config(name, 'lz4', false) FROM pg_settings
+    WHERE name = 'default_toast_compression' AND 'lz4' = ANY(enumvals)
 """
 # The idle time-out misses a node that froze halfway through sending or receiving.
 _END_FROZEN_HOLDER = f"""
@@ -109,6 +113,7 @@ class PostgresStore(Store):
     async def _take_turn(self) -> Wire:
         wire, (jobs, node) = self._wire, self.scheduler.holdings()
         wire.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
+        wire.replan_now_and_then()
         wire.execute(TAKE_TURN)
         # Whoever takes a job over after this look must wait for the lock, and so has the last word.
         held = wire.rows(await wire.ask(JOBS_HELD, (jobs, node), _LONGEST_WAIT))
@@ -190,6 +195,7 @@ def _is_well_formed(address: str) -> bool:
 
 def _connect_writer(address: str) -> Wire:
     wire = Wire(address, _WRITING, _LONGEST_SILENCE)
+    wire.execute(_COMPRESS_QUICKLY)
     wire.query(_BE_DURABLE)
     return wire
 

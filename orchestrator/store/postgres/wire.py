@@ -23,6 +23,7 @@ from sqlalchemy.dialects.postgresql.base import PGDialect
 from orchestrator.store.text import storable
 
 _MOST_PREPARED = 2000
+_STATEMENTS_BETWEEN_PLANS = 10_000
 _UNLESS_IN_ADDRESS: dict[str, Any] = {
     "application_name": "treadle",
     "connect_timeout": 3,
@@ -62,6 +63,7 @@ class Wire:
         self._prepared: dict[str, tuple[bytes, list[PyFormat]]] = {}
         self._awaited: deque[str | None] = deque()
         """For each command sent, its SQL if it prepares a statement."""
+        self._unplanned = 0
         self._link.enter_pipeline_mode()
         for setting in settings.items():
             self.execute("SELECT set_config($1, $2, false)", setting)
@@ -86,6 +88,13 @@ class Wire:
         except psycopg.OperationalError as error:
             raise self._lost(first_line(error)) from None
         self._awaited.append(None)
+        self._unplanned += 1
+
+    def replan_now_and_then(self) -> None:
+        """The server keeps a plan until it next analyses the table, which may meanwhile outgrow it."""
+        if self._unplanned > _STATEMENTS_BETWEEN_PLANS:
+            self._unplanned = 0
+            self.execute("DISCARD PLANS")
 
     def query(self, sql: str, parameters: Sequence[Any] = ()) -> list[Any]:
         self.execute(sql, parameters)
