@@ -81,7 +81,7 @@ class App:
         services: dict[type, Any] = {}
         self.engine = Engine(store, replace(self._settings(), services=services, probe=probe or Probe()))
         ledger, limits = self.engine.ledger, config.limits
-        private = [path for path in (config.file, config.database) if isinstance(path, Path)]
+        private = [at for at in (config.file, config.database, *config.secret_files) if isinstance(at, Path)]
         self.workspaces = Workspaces(
             config.runtime, config.data_folder, ledger, config.masker, config.secrets, private
         )

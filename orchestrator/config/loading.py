@@ -67,6 +67,7 @@ class Config:
     endpoints: dict[str, EndpointSettings]
     warnings: tuple[Problem, ...]
     masker: Masker
+    secret_files: tuple[Path, ...]
 
     @property
     def actors(self) -> frozenset[str]:
@@ -145,6 +146,7 @@ class _Loader:
             connectors=connectors,
             warnings=tuple(self._warnings),
             masker=self._context.masker,
+            secret_files=tuple(self._context.files),
             **{
                 name: section
                 for name, section in written

@@ -47,6 +47,8 @@ class SecretContext:
     folder: Path = field(default_factory=Path)
     masker: Masker = field(default_factory=Masker)
     resolve: bool = True
+    files: list[Path] = field(default_factory=list)
+    """Those that secrets were read from."""
 
 
 class Secret(Model):
@@ -73,6 +75,8 @@ class Secret(Model):
                 source = f"environment variable {self.env}" if self.env else self.file or "the literal"
                 raise ValueError(f"{source} is empty or not set; give it the secret's value")
             context.masker.add(self._value)
+            if self.file:
+                context.files.append(context.folder / self.file)
         return self
 
     def _read(self, folder: Path) -> str:

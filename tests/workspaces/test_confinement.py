@@ -104,10 +104,11 @@ async def test_bubblewrap_reaches_the_machines_network_only_when_told(tmp_path, 
             assert (await run.step("exec", command=command, failOnError=False))["ok"] == reaches
 
 
-async def test_the_store_and_configuration_stay_hidden_inside_a_tools_folder():
+async def test_the_store_configuration_and_secrets_stay_hidden_inside_a_tools_folder():
     with tempfile.TemporaryDirectory(dir="/var/tmp") as tools:
         runtime = runtime_section("bubblewrap")
         runtime["bubblewrap"]["tools"] = [tools]
-        async with Workshop(Path(tools), runtime) as workshop:
-            script = 'cd "$TOOLS"; ls workflows; ls -A data; cat orchestrator.yml 2>/dev/null || true'
+        Path(tools, "key").write_text("swordfish-123")
+        async with Workshop(Path(tools), runtime, secrets={"KEY": {"file": "key"}}) as workshop:
+            script = 'cd "$TOOLS"; ls workflows; ls -A data; cat orchestrator.yml key 2>/dev/null || true'
             assert await (await workshop.start()).sh(script, env={"TOOLS": tools}) == "workshop.yml"
