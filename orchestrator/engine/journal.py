@@ -120,6 +120,23 @@ class Journal:
         self.pokes, ready = await self.commit(read)
         self.records.update((record.path, record) for record in ready)
 
+    async def fold(self, loop: str, iterations: int) -> None:
+        """Leaves the records of a loop's first iterations out of later walks."""
+        own = re.compile(re.escape(loop) + r"\[(\d+)\]")
+        paths = [path for path in self.records if (index := own.match(path)) and int(index[1]) < iterations]
+        mail_id = self.job.mail.id
+
+        def unit(tx: Tx) -> StepRow:
+            for path in paths:
+                tx.steps.update_where({"mail_id": mail_id, "path": path}, folded_into=loop)
+            return tx.steps.update(tx.steps.get(mail_id=mail_id, path=loop), waits_for=iterations)
+
+        self.records[loop] = await self.commit(unit)
+
+    async def unfold(self, loop: str) -> None:
+        folded = await self.commit(lambda tx: tx.steps.all(mail_id=self.job.mail.id, folded_into=loop))
+        self.records.update((record.path, record) for record in folded)
+
     async def inherit_intent(self, step: Step, path: str, step_keys: Callable[[], set[str]]) -> None:
         """Hands an edited step the open intent of what it was before the edit, so that it is settled."""
         if path in self.records or self.attempt == 1:

@@ -88,7 +88,7 @@ def _resume(tx: Tx, parts: Parts, run: RunRow, mail: MailRow) -> Job:
         transition,
         event,
         _seen(tx, workflow, event, mail),
-        tx.steps.all(mail_id=mail.id),
+        tx.steps.all(mail_id=mail.id, folded_into=""),
     )
 
 
@@ -123,6 +123,7 @@ def _begin(tx: Tx, parts: Parts, run: RunRow, mail: MailRow) -> Job | None:
     if job.transition and job.transition.debounce and mail.batch is None and not mail.attempt:
         _gather(tx, job, job.transition.debounce)
     if mail.attempt:
+        tx.steps.update_where({"mail_id": mail.id}, folded_into="")
         job.records = tx.steps.all(mail_id=mail.id)
     changes = {} if run.entry else runs.enter(tx, workflow, run, run.state)
     return _open(

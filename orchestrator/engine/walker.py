@@ -10,7 +10,7 @@ from typing import Any
 
 from orchestrator.engine.calls import Call
 from orchestrator.engine.fanout import Branch, fan_out
-from orchestrator.engine.journal import Failure, Journal
+from orchestrator.engine.journal import Failure, Journal, Parked
 from orchestrator.engine.loops import loop_plan, parallel_plan
 from orchestrator.engine.scopes import run_scope
 from orchestrator.language.model import BadInputs, NamedAction, NullOutputs, Outcome, RenderError, Retry, Step
@@ -19,6 +19,7 @@ from orchestrator.store.tables import StepRow
 from orchestrator.store.transaction import Tx
 
 _SUCCESS = Outcome()
+_FOLD_EVERY = 10
 
 
 class Stopping(Exception):
@@ -146,7 +147,7 @@ class Walker:
         earlier = self.journal.records.get(path)
         if record is None or record.inputs is None:
             inputs = plan(step.arguments.render(self.scope(frame))[0] | _fixed_items(step, earlier))
-            record = await self.journal.record(step, path, status="running", inputs=inputs)
+            record = await self.journal.record(step, path, status="running", inputs=inputs, waits_for=None)
         deadlines = [at for at in (frame.deadline, step.timeout and record.started_at + step.timeout) if at]
         inner = replace(frame, retry=step.retry or frame.retry, deadline=min(deadlines, default=None))
         return record.inputs or {}, inner
@@ -173,19 +174,33 @@ class Walker:
 
     async def _loop(self, step: Step, frame: Frame, path: str) -> dict[str, Any]:
         plan, inner = await self._enter(step, frame, path, loop_plan)
+        if folded := self.journal.records[path].waits_for:
+            await self._iterate(step, inner, path, plan, folded)
+            await self.journal.unfold(path)
+        results = await self._iterate(step, inner, path, plan, 0)
+        await self._leave(step, path, {"count": len(results)})
+        return {"count": len(results), "results": results}
+
+    async def _iterate(
+        self, step: Step, frame: Frame, path: str, plan: dict[str, Any], first: int
+    ) -> list[dict[str, Any]]:
         items, own_ids = plan["items"], [nested.id for nested in _flattened(step.steps) if nested.id]
         results: list[dict[str, Any]] = [{name: NullOutputs() for name in own_ids}] * len(items)
         failures: dict[int, Failure] = {}
+        parked: set[int] = set()
 
         async def iterate(index: int) -> None:
             here = f"{path}[{index}]"
             if here in self.journal.records:
                 return
             names = frame.names | {"item": items[index], plan["as"]: items[index], "index": index}
-            own = replace(inner, prefix=f"{here}/", steps=dict(frame.steps), names=names)
+            own = replace(frame, prefix=f"{here}/", steps=dict(frame.steps), names=names)
             try:
                 await self.sequence(step.steps, own)
                 results[index] = {name: own.steps[name] for name in own_ids}
+            except Parked:
+                parked.add(index)
+                raise
             except Failure as failed:
                 if step.optional:
                     await self._degrade(step, here, failed)
@@ -195,15 +210,20 @@ class Walker:
         # After a failure no iteration starts, but those that had started are seen through.
         indexes = (
             index
-            for index in range(len(items))
+            for index in range(first, len(items))
             if not failures or (plan["maxParallel"] > 1 and self.journal.had_begun(f"{path}[{index}]"))
         )
         branches: Iterator[Branch] = (partial(iterate, index) for index in indexes)
-        await fan_out(self.journal, lambda: next(branches, None), plan["maxParallel"])
+        try:
+            await fan_out(self.journal, lambda: next(branches, None), plan["maxParallel"])
+        except Parked:
+            # Otherwise a loop that parks in each iteration would walk all the earlier ones at every wake.
+            if (finished := min(parked | failures.keys())) >= first + _FOLD_EVERY:
+                await self.journal.fold(path, finished)
+            raise
         if failures:
             raise failures[min(failures)]
-        await self._leave(step, path, {"count": len(items)})
-        return {"count": len(items), "results": results}
+        return results
 
     async def _parallel(self, step: Step, frame: Frame, path: str) -> dict[str, Any]:
         plan, inner = await self._enter(step, frame, path, parallel_plan)

@@ -104,7 +104,7 @@ class EventRow(SQLModel, table=True):
     name: str
     source: str = ""
     provider: str = ""
-    delivery_id: str | None = None
+    delivery_id: str | None = Field(default=None, index=True)
     subject: str = ""
     """Its issue or pull request, as `owner/repo#7` or `owner/repo!7`."""
     time: float = _column(Double)
@@ -219,11 +219,16 @@ class StepRow(SQLModel, table=True):
     """The journal."""
 
     __tablename__ = "steps"
-    __table_args__ = (Index("one_record_a_step", "mail_id", "path", unique=True),)
+    __table_args__ = (
+        Index("one_record_a_step", "mail_id", "path", unique=True),
+        Index("steps_by_fold", "mail_id", "folded_into"),
+    )
 
     id: int = _serial()
     mail_id: int = _column(BigInteger)
     path: str
+    folded_into: str = ""
+    """The path of a parked loop that is past this record, and reads it again only when it ends."""
     uses: str
     step_id: str = ""
     status: StepStatus = _column(Text)

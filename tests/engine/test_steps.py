@@ -2,6 +2,7 @@
 
 import pytest
 
+from orchestrator.engine.journal import Journal
 from orchestrator.sdk import StepFailed
 from tests.support.rig import OPERATOR
 from tests.support.workflow_text import on_start, say
@@ -247,3 +248,32 @@ async def test_artifacts_are_immutable_versions(rig):
     run_id = await rig.start("flow")
     assert rig.calls == ["1 2 7", "første", "2"]
     assert "no version 3 of artifact `notes`" in (await rig.error(run_id))["message"]
+
+
+@pytest.mark.parametrize("width", [1, 3])
+async def test_a_long_loop_that_parks_rereads_little_and_keeps_every_result(rig, monkeypatch, width):
+    inner = loop("items: '{{ range(25 if index == 1 else 1) | list }}'", NAP).replace("id: loop, ", "")
+    await rig.boot(
+        flow=on_start(
+            loop(
+                f"items: '{{{{ range(90) | list }}}}', maxParallel: {width}", say("{{ item }}", id="i"), NAP
+            ),
+            loop("items: '{{ range(15) | list }}'", inner).replace("id: loop, ", ""),
+            top="outputs: {all: \"{{ steps.loop.results | map(attribute='i.say') }}\"}",
+        )
+    )
+    loaded, begin = [], Journal.__init__
+    monkeypatch.setattr(
+        Journal,
+        "__init__",
+        lambda self, parts, job: loaded.append(len(job.records)) or begin(self, parts, job),
+    )
+    rig.script["80"] = [NO]
+    run_id = await rig.start("flow")
+    await rig.wait(90 * 3600)
+    assert max(loaded) < 40
+    await rig.do("retry", run_id)
+    await rig.wait(90 * 3600)
+    numbers = [str(n) for n in range(90)]
+    assert sorted(rig.calls) == sorted([*numbers, "80"])
+    assert (await rig.run())["outputs"] == {"all": numbers}

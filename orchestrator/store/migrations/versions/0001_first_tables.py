@@ -94,6 +94,7 @@ def upgrade() -> None:
         sa.Column("fields", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("ix_events_delivery_id", "events", ["delivery_id"])
     op.create_index("events_by_name", "events", ["name", "id"])
     op.create_index("one_event_an_occurrence", "events", ["identity"], unique=True)
     op.create_table(
@@ -262,6 +263,7 @@ def upgrade() -> None:
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("mail_id", sa.BigInteger(), nullable=False),
         sa.Column("path", sa.String(), nullable=False),
+        sa.Column("folded_into", sa.String(), nullable=False),
         sa.Column("uses", sa.String(), nullable=False),
         sa.Column("step_id", sa.String(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
@@ -281,6 +283,7 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("one_record_a_step", "steps", ["mail_id", "path"], unique=True)
+    op.create_index("steps_by_fold", "steps", ["mail_id", "folded_into"])
     op.create_table(
         "strays",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
