@@ -40,7 +40,8 @@ state:
               storyTitle: "{{ event.issueTitle }}"
               storyBody: "{{ event.issueBody }}"
               storyUrl: "{{ event.url }}"
-              approvalLabel: "{{ vars.planApprovedLabel | default('Plan Approved') }}"
+              approvalLabel: >-
+                {{ vars.planApprovedLabel | default('plan-approved' if event.source.provider == 'jira' else 'Plan Approved') }}
               issues: []
           - {uses: propose}
       issue.commented:
@@ -62,8 +63,8 @@ state:
             if: "{{ not steps.vote.counted }}"
             with:
               body: >-
-                That approval does not count for the latest plan. If you agree with that plan,
-                add the label `{{ vars.approvalLabel }}` again.
+                That approval does not count, because the plan had changed or was already decided.
+                Add the label again to approve a new plan, or comment to get one.
           - {uses: issue.label, if: "{{ not steps.vote.counted }}", with: {remove: "{{ vars.approvalLabel }}"}}
       signal:gate-rejected:
         steps:

@@ -51,7 +51,8 @@ state:
                 {{ vars.branchPrefix | default('smithy/') }}{{ event.issueRef | slug }}-{{ event.issueTitle | slug }}
               planPath: ".smithy/plans/{{ event.issueRef | slug }}.md"
               contextRepo: "{{ steps.guidelines.fullName if steps.guidelines.exists else '' }}"
-              approvalLabel: "{{ vars.planApprovedLabel | default('Plan Approved') }}"
+              approvalLabel: >-
+                {{ vars.planApprovedLabel | default('plan-approved' if event.source.provider == 'jira' else 'Plan Approved') }}
           - uses: container.init
             id: workspace
             with:
@@ -95,8 +96,8 @@ state:
             if: "{{ not steps.vote.counted }}"
             with:
               body: >-
-                That approval does not count for the latest plan. If you agree with that plan,
-                add the label `{{ vars.approvalLabel }}` again.
+                That approval does not count, because the plan had changed or was already decided.
+                Add the label again to approve a new plan, or comment to get one.
           - {uses: issue.label, if: "{{ not steps.vote.counted }}", with: {remove: "{{ vars.approvalLabel }}"}}
       signal:gate-rejected:
         steps:
