@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from orchestrator.cli import rehearse
 from orchestrator.cli.client import Client, Refused, Token, Url, address
 from orchestrator.cli.configuration import ConfigFile, read_config
 from orchestrator.cli.events import decision_line
@@ -30,6 +31,9 @@ def send(
         str, typer.Option(help="The provider's name for it, such as issues, if the body does not show it.")
     ] = "",
     wait: Annotated[bool, typer.Option("--wait", help="Show what the workflows make of it.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show each write that it would lead to, and make none.")
+    ] = False,
     url: Url = "",
     token: Token = "",
     config: ConfigFile = None,
@@ -39,10 +43,17 @@ def send(
 
     body, settings = _read(file), read_config(config)
     try:
-        connector = _choose(settings, connector, parse_payload(body))
+        payload = parse_payload(body)
+    except Malformed as error:
+        # Its advice is for whoever set up a hook.
+        raise Failure(f"{file}: {str(error).partition('; ')[0]}") from None
+    connector = _choose(settings, connector, payload)
+    try:
+        if dry_run:
+            rehearse.dry_run(settings, connector, event, body)
         webhook = _sign(settings, connector, event, body)
     except Malformed as error:
-        raise Failure(f"{file}: {_for_a_file(error)}") from None
+        raise Failure(f"{file}: {error}, with --event") from None
     server = Client(url, token, config)
     target = address("webhooks", connector, *filter(None, [webhook.name]))
     delivery_id = server.send("POST", target, webhook.headers, webhook.body)["delivery"]
@@ -60,11 +71,6 @@ def _read(file: Path) -> bytes:
     if body.startswith((b"\xff\xfe", b"\xfe\xff")):
         return body.decode("utf-16", errors="replace").encode()
     return body.removeprefix(b"\xef\xbb\xbf")
-
-
-def _for_a_file(error: Exception) -> str:
-    problem = str(error).removesuffix("; set the hook's content type to JSON")
-    return f"{problem} (--event NAME)" if "name" in problem.partition(";")[2] else problem
 
 
 def _choose(config: Config, named: str, payload: dict[str, Any]) -> str:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+import orjson
 from pydantic import ConfigDict, FiniteFloat, TypeAdapter, ValidationError
 
 from orchestrator.language import syntax
@@ -43,9 +44,13 @@ def convert(type: str, value: Any) -> Any:
     if isinstance(typed, bool) and type != "boolean":
         raise wrong
     try:
-        return _adapter(type).validate_python(typed)
+        typed = _adapter(type).validate_python(typed)
+        orjson.dumps(typed)
     except ValidationError:
         raise wrong from None
+    except orjson.JSONEncodeError as error:
+        raise ValueError(f"cannot be stored ({error})") from None
+    return typed
 
 
 def suit(spec: InputSpec, value: Any) -> Any:

@@ -63,7 +63,9 @@ def runs(
     if search:
         # SQLite's LIKE ignores case already, and lowering each row would double the time.
         is_sqlite = tx.connection.dialect.name == "sqlite"
-        tests = (text.contains if is_sqlite else text.icontains for text in map(col, (RunRow.key, RunRow.subject)))
+        tests = (
+            text.contains if is_sqlite else text.icontains for text in map(col, (RunRow.key, RunRow.subject))
+        )
         where.append(or_(*(test(search, autoescape=True) for test in tests)))
     return _page(tx, tx.runs, where, limit, cursor)
 

@@ -27,9 +27,9 @@ def mount(app: web.Application, backend: Backend) -> None:
         except Exception as error:
             refusal = refusal_for(error, request)
             if refusal.status < 500:
-                log.warning(
-                    "webhook refused", connector=source[:64], status=refusal.status, reason=str(refusal)
-                )
+                # Masked before it is cut, as half a secret would no longer be recognised.
+                named = backend.config.masker.text(source)[:64]
+                log.warning("webhook refused", connector=named, status=refusal.status, reason=str(refusal))
             return refusal.response()
         return web.Response(
             status=202, body=b'{"delivery":"%b"}' % delivery_id.encode(), content_type="application/json"

@@ -48,8 +48,9 @@ def until(condition, seconds=PATIENCE, explain=str):
 
 
 def environment(extra=None):
-    ours = ("ORCHESTRATOR_CONFIG", "TREADLE_URL", "TREADLE_TOKEN")
-    return {name: value for name, value in os.environ.items() if name not in ours} | (extra or {})
+    # Without cached bytecode, each of many starts would compile the whole package.
+    unset = ("ORCHESTRATOR_CONFIG", "TREADLE_URL", "TREADLE_TOKEN", "PYTHONDONTWRITEBYTECODE")
+    return {name: value for name, value in os.environ.items() if name not in unset} | (extra or {})
 
 
 def treadle(*words, cwd, env=None, stdin=""):

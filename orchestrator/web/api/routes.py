@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from orchestrator.engine.settings import Person
 from orchestrator.language.yaml_reader import nearest
-from orchestrator.sdk import Model, parse_payload
+from orchestrator.sdk import Malformed, Model, parse_payload
 from orchestrator.web.auth import Role
 from orchestrator.web.backend import Backend
 from orchestrator.web.problems import Refusal, json_response, refusal_for
@@ -110,9 +110,16 @@ async def _arguments(route: Route, request: web.Request) -> dict[str, Any]:
         given = {name: value for name, value in request.query.items() if value}
         arguments["query"] = _checked(route.query, given, "query")
     if route.body:
-        body = (await request.read()).removeprefix(b"\xef\xbb\xbf")
-        arguments["body"] = _checked(route.body, parse_payload(body) if body.strip() else {}, "body")
+        arguments["body"] = _checked(route.body, _object_in(await request.read()), "body")
     return arguments
+
+
+def _object_in(body: bytes) -> dict[str, Any]:
+    try:
+        return parse_payload(body.removeprefix(b"\xef\xbb\xbf").strip() or b"{}")
+    except Malformed as error:
+        # Its advice is for whoever set up a hook.
+        raise Refusal(400, str(error).partition("; ")[0]) from None
 
 
 def _checked(model: type[BaseModel], given: dict[str, Any], where: str) -> BaseModel:
