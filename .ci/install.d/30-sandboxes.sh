@@ -4,26 +4,28 @@ DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
     bubblewrap catatonit debootstrap git podman procps runc socat >/dev/null
 command -v npm >/dev/null || apt-get install -y -qq --no-install-recommends npm >/dev/null
 
-# The versions are those that the task image ships.
-agent_packages=$(sed -n 's/^ARG AGENTS="\(.*\)"$/\1/p' orchestrator/workspaces/Dockerfile)
-if [ "$(cat "$TOOLS/agents/installed" 2>/dev/null)" != "$agent_packages" ]; then
+# The versions are those that the task image ships. They download while the image is made.
+mkdir -p "$TOOLS/agents/bin" "$TOOLS/podman/bin"
+(
+    set -e
+    packages=$(sed -n 's/^ARG AGENTS="\(.*\)"$/\1/p' orchestrator/workspaces/Dockerfile)
+    cd "$TOOLS/agents"
+    [ "$(cat installed 2>/dev/null)" != "$packages" ] || exit 0
     # shellcheck disable=SC2086
-    npm install --silent --no-fund --no-audit --ignore-scripts --prefix "$TOOLS/agents" $agent_packages
+    npm install --silent --no-fund --no-audit --ignore-scripts --prefix . $packages
     # The packages' native programs, which need no Node.js in the sandbox.
-    (
-        cd "$TOOLS/agents" || exit
-        mkdir -p bin
-        ln -sfr node_modules/@anthropic-ai/claude-code-linux-*/claude bin/claude
-        ln -sfr node_modules/@openai/codex-linux-*/vendor/*/bin/codex bin/codex
-    )
-    echo "$agent_packages" >"$TOOLS/agents/installed"
-fi
+    ln -sfr node_modules/@anthropic-ai/claude-code-linux-*/claude bin/claude
+    ln -sfr node_modules/@openai/codex-linux-*/vendor/*/bin/codex bin/codex
+    echo "$packages" >installed
+) &
+downloading=$!
 
 # crun refuses hybrid cgroups, and Podman's default limits can exceed the machine's own.
-mkdir -p "$TOOLS/podman/bin"
+# The agents are mounted, because importing their 700 MB would take longer than all the rest of the image.
 cat >"$TOOLS/podman/containers.conf" <<CONF
 [containers]
 default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
+volumes = ["$TOOLS/agents:/opt/agents:ro"]
 [engine]
 runtime = "runc"
 cgroup_manager = "cgroupfs"
@@ -38,18 +40,16 @@ chmod +x "$TOOLS/podman/bin/podman"
 export PATH="$TOOLS/podman/bin:$PATH"
 
 if ! podman image exists treadle-base; then
-    if [ ! -x "$TOOLS/base-root/usr/bin/socat" ]; then
-        # shellcheck disable=SC2016
-        mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
-        # shellcheck disable=SC1091
-        debootstrap --variant=minbase --include=git,socat "$(. /etc/os-release && echo "$VERSION_CODENAME")" \
-            "$TOOLS/base-root" "$mirror" >/dev/null
-    fi
-    # The agents are copied in, so that building the image needs no network.
-    tar -c --exclude=./var/cache/apt -C "$TOOLS/base-root" . -C "$TOOLS" \
-        --transform 's,^agents,opt/agents,S' agents |
+    rm -rf "$TOOLS/base-root"
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
+    # shellcheck disable=SC1091
+    DPKG_FORCE=unsafe-io debootstrap --variant=minbase --include=git,socat \
+        "$(. /etc/os-release && echo "$VERSION_CODENAME")" "$TOOLS/base-root" "$mirror" >/dev/null
+    tar -c --exclude=./var/cache/apt --exclude=./usr/share/{doc,locale,man} -C "$TOOLS/base-root" . |
         podman import --quiet --change ENV=PATH=/opt/agents/bin:/usr/sbin:/usr/bin:/bin - treadle-base
     rm -rf "$TOOLS/base-root"
 fi
-podman build --quiet --network none --tag treadle-task --build-arg BASE=localhost/treadle-base \
+podman build --quiet --layers=false --network none --tag treadle-task --build-arg BASE=localhost/treadle-base \
     --build-arg PACKAGES= --build-arg AGENTS= orchestrator/workspaces >/dev/null
+wait "$downloading"
