@@ -121,8 +121,10 @@ class Call:
             if self.action.find:
                 if settled := await self._settle(record, context, tries):
                     return settled
-            elif record.attempt == journal.attempt and not self.step.idempotent:
+            elif not self.step.idempotent:
                 await self._give_up(f"it was interrupted, and {_IN_DOUBT}", in_doubt=True)
+        if self.deadline and self.deadline <= context.now():
+            await self._give_up("timed out before it could start", _TimedOut())
         values, context.notes = self.step.arguments.render(self.scope)
         inputs = self.action.parse(values)
         await confine_outside(journal.parts, journal.job.workflow, journal.job.run, self.action, inputs)

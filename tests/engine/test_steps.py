@@ -148,6 +148,16 @@ async def test_a_timeout_on_a_group_ends_a_parked_step_inside_it(rig):
     assert (await rig.error(run_id))["timedOut"]
 
 
+async def test_no_step_of_a_group_starts_once_its_time_is_up(rig):
+    await rig.boot(flow=on_start(loop("items: [first]", say("look"), say("act"), rest=", timeout: 10m")))
+    rig.hold("look")
+    run = await rig.control.start("flow", {}, OPERATOR)
+    await rig.until(lambda: rig.calls)
+    await rig.restart(after=600)
+    assert rig.calls == ["look"]
+    assert (await rig.error(run.id))["timedOut"]
+
+
 async def test_the_configurations_on_failure_serves_workflows_without_their_own(rig):
     await rig.boot(
         "workflows: {onFailure: [{uses: state.var, with: {told: '{{ error.message }}'}}]}",
