@@ -1,6 +1,7 @@
 """What an outside action is told about its step."""
 
 import contextlib
+import hashlib
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -66,7 +67,9 @@ class Context:
     def guideline(self, name: str) -> str:
         if name not in self.definition.guidelines:
             raise StepFailed(f"there is no guideline `{name}`; put it in guidelines/ beside the workflow")
-        return self.definition.guidelines[name]
+        text = self.definition.guidelines[name]
+        self.note(f"used the guideline {name}, SHA-256 {hashlib.sha256(text.encode()).hexdigest()}")
+        return text
 
     @contextlib.asynccontextmanager
     async def aside(self) -> AsyncIterator[None]:
