@@ -49,7 +49,8 @@ class Roster:
         self.homes = homes or {}
         """For each repository that has workflows, its `listing` and the names that it `replaces`."""
         self._views: dict[str, Roster] = {}
-        self.event_fields = frozenset().union(*(entry.workflow.event_fields for entry in entries.values()))
+        listening = (entry.workflow for entry in entries.values() if entry.workflow.repos != ())
+        self.event_fields = frozenset().union(*(workflow.event_fields for workflow in listening))
         self._listeners: dict[str, list[tuple[Entry, list[Rule]]]] = {}
         self._routed = {
             name for entry in entries.values() for rule in entry.workflow.rules for name in rule.events
@@ -112,9 +113,15 @@ class Roster:
                 return heirs[0]
             names = ", ".join(heir.name for heir in heirs) or "a workflow that is not running"
             raise Conflict(f"`{name}` is extended by {names}; name the one to start")
+        _require_repos(entry.workflow)
         if entry.mode != "active":
             raise Conflict(f"workflow `{name}` is {entry.mode}, so it starts no run; enable it first")
         return entry.workflow
+
+
+def _require_repos(workflow: Workflow) -> None:
+    if workflow.repos == ():
+        raise Conflict(f"`{workflow.name}` has no `repos`, so it is off; set them in a file that extends it")
 
 
 class Definitions:
@@ -196,6 +203,7 @@ class Definitions:
     def set_enabled(self, tx: Tx, name: str, enabled: bool) -> Roster:
         roster = self.current(tx)
         if enabled and not roster.entry(name).workflow.enabled:
+            _require_repos(roster.entry(name).workflow)
             raise Conflict(f"`{name}` has `enabled: false` in its file; change it there")
         disabled = set(tx.fact("disabled", [])) - {roster.entry(name).workflow.name}
         tx.set_fact("disabled", sorted(disabled if enabled else disabled | {name}))

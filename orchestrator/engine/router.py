@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from orchestrator.engine.scopes import rule_scope
+from orchestrator.language.expressions.filters import is_among
 from orchestrator.language.model import RenderError, Rule, Workflow
 from orchestrator.sdk.events import at_least
 
@@ -79,6 +80,10 @@ def _ask(
     entry: Entry, rules: list[Rule], event: EventRow, seen: dict[str, Any], actor: str
 ) -> Claim | Decision:
     workflow = entry.workflow
+    if workflow.repos == ():
+        return decision(workflow, "disabled", "its `repos` is empty; set it in a file that extends it")
+    if workflow.repos and event.repo and not is_among(event.repo["fullName"], workflow.repos):
+        return decision(workflow, "other-repo", f"{event.repo['fullName']} is not among its `repos`")
     if (
         event.sender_actor
         and event.sender_actor == (workflow.vars.get("actor") or actor)

@@ -82,6 +82,7 @@ def compile_workflow(
     base.part(syntax.Defaults, ("defaults",))
     retry = variables.retry(base, ("defaults", "retry"))
     timeout = variables.timeout(base, ("defaults", "timeout"))
+    repos = variables.repos(base, ("repos",))
     operators: frozenset[str] = frozenset()
     if base.get(("onFailure",)) is None and toolbox.on_failure:
         bundle.uses_configured_failure_steps = True
@@ -106,7 +107,8 @@ def compile_workflow(
         source=chain[0].file.text,
         description=next((one.description for one in metadata if one.description), ""),
         version=next((one.version for one in metadata if one.version), ""),
-        enabled=metadata[0].enabled,
+        enabled=metadata[0].enabled and repos != (),
+        repos=repos,
         bases=tuple(dict.fromkeys(one.name for one in chain if one.name != chain[0].name)),
         vars=variables.values,
         inputs=inputs,

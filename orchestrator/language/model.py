@@ -217,6 +217,8 @@ class Workflow:
     description: str
     version: str
     enabled: bool
+    repos: tuple[str, ...] | None
+    """The only repositories whose events it takes, perhaps with wildcards. None is all."""
     bases: tuple[str, ...]
     """What it extends, nearest first."""
     vars: Mapping[str, Any]

@@ -253,6 +253,8 @@ class Workflow(Head):
     metadata: SkipValidation[Metadata]
     vars: dict[str, Any] = {}
     """Plain data, read as `vars.<name>`."""
+    repos: SkipValidation[list[str] | None] = None
+    """The only repositories whose events it takes, such as acme/api or acme/*. Empty disables it."""
     inputs: Inputs = {}
     """What a manual start, a trigger or `run.call` passes in."""
     outputs: dict[str, Any] = {}

@@ -1,5 +1,6 @@
 """A workflow's vars, laid over those of its bases, and the settings that are evaluated from them at load."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -15,6 +16,7 @@ from orchestrator.sdk.models import parse_duration
 T = TypeVar("T")
 
 _ALWAYS_DECLARED = ("actor", "repositoryCatalog")
+_REPO = re.compile(r"\*|[\w.*-]{1,255}(/[\w.*-]{1,255}){1,20}")
 _TYPE_NAMES = {str: "string", bool: "boolean", int: "number", float: "number", dict: "object", list: "array"}
 _ACCESS_SYNONYMS = {"maintain": "write", "maintainer": "write", "member": "write", "owner": "admin"}
 
@@ -123,6 +125,9 @@ class Variables:
     def access(self, reader: Reader, path: Path) -> Access | None:
         return self.settle(reader, path, _access)
 
+    def repos(self, reader: Reader, path: Path) -> tuple[str, ...] | None:
+        return None if reader.get(path) is None else self.settle(reader, path, _repos) or ()
+
 
 def positive_duration(value: Any) -> float:
     if seconds := parse_duration(value):
@@ -144,6 +149,14 @@ def _access(value: Any) -> Any:
         return None if value == "none" else value
     hint = nearest(_ACCESS_SYNONYMS.get(str(value), str(value)), syntax.ACCESS_LEVELS)
     raise ValueError(f"{describe(value)} is not read, triage, write, admin or none{hint}")
+
+
+def _repos(value: Any) -> tuple[str, ...]:
+    names = value if isinstance(value, list) else [value]
+    for name in names:
+        if not (isinstance(name, str) and _REPO.fullmatch(name)):
+            raise ValueError(f"{describe(name)} is no repository; write it like acme/api, or acme/* for all")
+    return tuple(names)
 
 
 def _as_written(reader: Reader, name: str, base: Any) -> Any:

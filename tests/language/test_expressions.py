@@ -119,6 +119,8 @@ def same(found, expected):
         ("{{ ['a.md', 'd/a.md', 'aXmd'] | select('glob', '*.md') }}", ["a.md"]),
         ("{{ ['a.md', 'd/e/a.md', 'b.py'] | select('glob', '**/*.md') }}", ["a.md", "d/e/a.md"]),
         ("{{ ['v1', 'v2', 'd/é/f'] | select('glob', ['v[!1]', 'd/**']) }}", ["v2", "d/é/f"]),
+        ("{{ ['Hold', 'holds', '[WIP]'] | select('named', ['hold', '[wip]']) }}", ["Hold", "[WIP]"]),
+        ("{{ ['Kind/É', 'kind/a/b', 'kind'] | select('named', 'KIND/*') }}", ["Kind/É", "kind/a/b"]),
         ("{{ '{\"a\": [1]}' | fromjson }}", {"a": [1]}),
         ("{{ {'b': '<', 'a': 1} | tojson }}", '{"b":"<","a":1}'),
         ("{{ [1] | tojson(indent=1) }}", "[\n 1\n]"),

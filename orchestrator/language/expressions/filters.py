@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -84,6 +84,33 @@ def _glob_expression(pattern: str) -> str:
 def glob(value: Any, patterns: Any) -> bool:
     patterns = patterns if isinstance(patterns, list | tuple) else [patterns]
     return any(_search(_glob_expression(as_text(pattern)), value) for pattern in patterns)
+
+
+def _found(pattern: str, text: str) -> bool:
+    """For use outside a template, where there is no budget to spend."""
+    return regular_expression(pattern).search(text.encode()) is not None
+
+
+def fits_glob(text: str, pattern: str) -> bool:
+    return _found(_glob_expression(pattern), text)
+
+
+def is_among(name: str, patterns: Iterable[str], search: Callable[[str, str], bool] = _found) -> bool:
+    """Only `*` is special, since labels like `[wip]` and `bug?` are common. Letter case is ignored."""
+    name = name.casefold()
+    return any(
+        search(rf"(?s)\A{'.*'.join(map(re2.escape, pattern.split('*')))}\z", name)
+        if "*" in pattern
+        else name == pattern
+        for pattern in map(str.casefold, patterns)
+    )
+
+
+def named(value: Any, patterns: Any) -> bool:
+    if isinstance(value, list | dict):
+        raise ValueError("only text has a name; for a list, write `list | select('named', names)`")
+    patterns = patterns if isinstance(patterns, list | tuple) else [patterns]
+    return is_among(as_text(value), map(as_text, patterns), _search)
 
 
 def from_json(value: Any) -> Any:

@@ -13,7 +13,7 @@ from jinja2.utils import Namespace
 from jinja2.visitor import NodeTransformer
 
 from orchestrator.language.expressions import budget
-from orchestrator.language.expressions.filters import OWN_FILTERS, default, glob, is_defined, matches
+from orchestrator.language.expressions.filters import OWN_FILTERS, default, glob, is_defined, matches, named
 from orchestrator.language.expressions.guards import calculate, call_method, comparison, guarded_filter
 from orchestrator.language.expressions.values import Missing, as_text, collected, follow, joined, member
 from orchestrator.language.model import Outcome
@@ -148,7 +148,7 @@ def _install() -> tuple[frozenset[str], frozenset[str]]:
     filters: dict[str, Any] = {**ENVIRONMENT.filters, **OWN_FILTERS, "join": _join, "attr": member}
     filters = {name: guarded_filter(name, function) for name, function in filters.items()}
     filters |= {"default": default, "d": default}
-    tests: dict[str, Any] = {**ENVIRONMENT.tests, "matches": matches, "glob": glob}
+    tests: dict[str, Any] = {**ENVIRONMENT.tests, "matches": matches, "glob": glob, "named": named}
     # Jinja's own apply `%`, which formats when it is given text.
     tests["divisibleby"] = lambda value, num: calculate("%", value, num) == 0
     tests["even"] = lambda value: calculate("%", value, 2) == 0
