@@ -8,7 +8,8 @@ from orchestrator.actions.comments import marked
 from orchestrator.actions.issues import ItemRead, Link, StateSet, item_read, reach_state
 from orchestrator.actions.outbound import outbound_body, outbound_line
 from orchestrator.actions.targets import PullInputs, RepoInputs, RepoTarget, Text, resolve_pull, resolve_repo
-from orchestrator.sdk import Effect, Model, Refused, StepContext, action
+from orchestrator.language.expressions.filters import fits_glob
+from orchestrator.sdk import Effect, Many, Model, Refused, StepContext, action
 from orchestrator.sdk.forge import Pull
 
 
@@ -136,22 +137,40 @@ class FileChange(Model):
     """Lines removed."""
 
 
+class FilesInputs(PullInputs):
+    groups: dict[str, Many[str]] = Field(default_factory=dict)
+    """Names, each with the globs of its paths, such as `{docs: ["docs/**", "**/*.md"]}`."""
+    uncounted: Many[str] = Field(default_factory=list)
+    """Globs of the files to leave out of `lines`."""
+
+
 class FileChanges(Model):
     files: list[FileChange]
     """Every changed file."""
     count: int
     """How many there are."""
+    lines: int
+    """Lines added plus lines removed."""
+    groups: list[str]
+    """The names of the `groups` in which a file changed."""
 
 
 @action("pr.files", effect=Effect.READ, capability="pulls")
-async def pull_files(step: StepContext, inputs: PullInputs) -> FileChanges:
+async def pull_files(step: StepContext, inputs: FilesInputs) -> FileChanges:
     """Lists the files that a pull request changes."""
     target = resolve_pull(step, inputs)
     files = [
         FileChange(path=file.path, additions=file.additions, deletions=file.deletions)
         for file in await target.forge.changed_files(target.subject)
     ]
-    return FileChanges(files=files, count=len(files))
+    counted = [file for file in files if not any(fits_glob(file.path, glob) for glob in inputs.uncounted)]
+    groups = [
+        name
+        for name, globs in inputs.groups.items()
+        if any(fits_glob(file.path, glob) for glob in globs for file in files)
+    ]
+    lines = sum(file.additions + file.deletions for file in counted)
+    return FileChanges(files=files, count=len(files), lines=lines, groups=groups)
 
 
 class HeadInputs(RepoInputs):

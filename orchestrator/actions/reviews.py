@@ -74,7 +74,7 @@ async def pull_review_comments(step: StepContext, inputs: ReviewCommentsInputs) 
     return ReviewComments(comments=entries, count=len(entries))
 
 
-class ConversationInputs(PullInputs):
+class ScreenedInputs(PullInputs):
     least_access: Access = Field(default="none", alias="from")
     """Leaves out what was said by people with less access than this. Actors always count."""
 
@@ -87,7 +87,7 @@ class Conversation(Model):
 
 
 @action("pr.conversation", effect=Effect.READ, capability="pulls")
-async def pull_conversation(step: StepContext, inputs: ConversationInputs) -> Conversation:
+async def pull_conversation(step: StepContext, inputs: ScreenedInputs) -> Conversation:
     """Reads a pull request's comments, reviews and comments on lines as one list."""
     target = resolve_pull(step, inputs)
     forge, subject = target.forge, target.subject
@@ -124,26 +124,34 @@ class Standing(Model):
 class Standings(Model):
     reviews: list[Standing]
     """One for each reviewer, the most recent last."""
+    sha: str
+    """The pull request's head."""
+    approved_by: list[str]
+    """Who approves of that very commit. The author and this deployment's actors never count."""
+    changes_requested_by: list[str]
+    """Who asks for changes, at whichever commit."""
 
 
 @action("pr.reviews", effect=Effect.READ, capability="pulls")
-async def pull_reviews(step: StepContext, inputs: PullInputs) -> Standings:
+async def pull_reviews(step: StepContext, inputs: ScreenedInputs) -> Standings:
     """Tells where each reviewer stands on a pull request."""
     target = resolve_pull(step, inputs)
+    pull = await target.forge.pull(target.subject)
     latest: dict[str, Review] = {}
     for review in await target.forge.reviews(target.subject):
         earlier = latest.get(review.author)
         if review.verdict != "commented" or not earlier or earlier.verdict in ("commented", "dismissed"):
             latest.pop(review.author, None)
             latest[review.author] = review
+    levels = {login: await access_level(step, target, login) for login in latest}
+    heard = [one for one in latest.values() if one.actor or at_least(levels[one.author], inputs.least_access)]
+    peers = [one for one in heard if not one.actor and one.author.casefold() != pull.author.casefold()]
     return Standings(
         reviews=[
-            Standing(
-                reviewer=login,
-                verdict=review.verdict,
-                sha=review.sha,
-                access=await access_level(step, target, login),
-            )
-            for login, review in latest.items()
-        ]
+            Standing(reviewer=one.author, verdict=one.verdict, sha=one.sha, access=levels[one.author])
+            for one in heard
+        ],
+        sha=pull.head_sha,
+        approved_by=[one.author for one in peers if (one.verdict, one.sha) == ("approved", pull.head_sha)],
+        changes_requested_by=[one.author for one in heard if one.verdict == "changes_requested"],
     )

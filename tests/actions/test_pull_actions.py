@@ -52,6 +52,9 @@ async def test_reading_and_listing(scene):
     changed = await step.perform("pr.files")
     assert changed["count"] == 300
     assert changed["files"][0] == {"path": "old.txt", "additions": 0, "deletions": 2}
+    groups = {"last": "src/298.py", "text": ["*.md", "*.txt"], "top": "*.py"}
+    changed = await step.perform("pr.files", groups=groups, uncounted="src/2*")
+    assert (changed["count"], changed["lines"], changed["groups"]) == (300, 202, ["last", "text"])
     await scene.dana.open_pull(REPO, "Small")
     assert await step.perform("pr.list", labels="big") == {"items": [read], "count": 1}
 
@@ -156,6 +159,21 @@ async def test_each_reviewers_standing(scene):
         {"reviewer": "rui", "verdict": "approved", "sha": approved, "access": "write"},
         {"reviewer": "eve", "verdict": "dismissed", "sha": head, "access": "read"},
     ]
+
+
+async def test_an_approval_counts_for_its_own_commit_and_never_from_an_actor(scene):
+    step, person = await scene.pull_step(), scene.connector.person
+    for login in ("early", "strict", "rui"):
+        scene.connector.set_access(login, "write")
+    await person("early").review(REPO, 1, "approved")
+    await person("strict").review(REPO, 1, "changes_requested")
+    head = await scene.dana.push_to_pull(REPO, 1, {"late": "x"})
+    for login in ("architect", "stranger", "rui"):
+        await person(login).review(REPO, 1, "approved")
+    await person("heckler").review(REPO, 1, "changes_requested")
+    read = await step.perform("pr.reviews", **{"from": "write"})
+    assert (read["sha"], read["approvedBy"], read["changesRequestedBy"]) == (head, ["rui"], ["strict"])
+    assert (await step.perform("pr.reviews"))["approvedBy"] == ["stranger", "rui"]
 
 
 async def test_requesting_reviews(scene):
