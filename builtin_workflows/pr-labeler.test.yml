@@ -1,0 +1,41 @@
+kind: WorkflowTest
+workflow: pr-labeler
+vars:
+  repos: [acme/api]
+  paths: {docs: ["docs/**", "**/*.md"], tests: tests/**}
+
+scenarios:
+  - name: all 300 files of a large change count
+    vars: {sizes: {small: 0, large: 300}}
+    steps:
+      - openPull: {files: {"src/f{1..299}.py": {lines: 1}, tests/last.py: {lines: 1}}, fork: true}
+        by: carol
+      - expect: {pull: {labels: [large, tests]}}
+
+  - name: labels follow the change, and lock files add no size
+    steps:
+      - openPull: {files: {docs/a.txt: {lines: 9}, uv.lock: {lines: 2000}}}
+      - expect: {pull: {labels: [size/XS, docs]}}
+      - push: {files: {docs/a.txt: null, tests/a.py: {lines: 50}}}
+      - expect: {pull: {labels: [size/M, tests]}}
+      - merge
+      - expect: {status: completed, pull: {labels: [size/M, tests]}}
+
+  - name: a person's label survives, and so does their removal of ours
+    steps:
+      - openPull: {files: {docs/a.txt: {lines: 1}, tests/a.py: {lines: 1}}, labels: [Docs, "[needs-design]", size/odd]}
+      - unlabel: tests
+      - push: {files: {docs/a.txt: null}}
+      - edit: {title: Renamed}
+      - expect: {pull: {labels: [Docs, "[needs-design]", size/odd, size/XS]}}
+
+  - name: a push that is reported after the closing changes nothing
+    vars: {sizes: {}}
+    steps:
+      - openPull: {files: {a.py: {lines: 1}}}
+      - {push: {files: {README.md: {lines: 1}}}, lost: true}
+      - close
+      - send: {event: pr.updated}
+      - expect: {writes: [], runs: {each: {status: completed}}}
+      - reopen
+      - expect: {pull: {labels: [docs]}}

@@ -1,0 +1,58 @@
+kind: WorkflowTest
+workflow: review-stage
+vars: {repos: [acme/api]}
+given:
+  people: {dana: write, will: write}
+
+scenarios:
+  - name: one label follows it from draft to merge
+    steps:
+      - {openPull: {draft: true, fork: true, labels: bug}, by: carol}
+      - expect: {pull: {labels: [bug, awaiting/author]}}
+      - {markReady: , by: carol}
+      - expect: {pull: {labels: [bug, awaiting/review]}}
+      - {review: changes_requested, by: dana}
+      - expect: {pull: {labels: [bug, awaiting/author]}}
+      - {push: {files: {b.py: pass}}, by: carol}
+      - {review: approved, by: will}
+      - expect: {pull: {labels: [bug, awaiting/review]}}
+      - {review: approved, by: dana}
+      - expect: {pull: {labels: [bug, awaiting/merge]}}
+      - merge
+      - expect: {pull: {labels: [bug]}}
+
+  - name: an outsider's review neither promotes nor demotes it
+    given: {pulls: [{title: Fix, by: carol}]}
+    steps:
+      - {review: approved, by: mallory}
+      - expect: {pull: {labels: [awaiting/review]}}
+      - {review: approved, by: dana}
+      - {review: changes_requested, by: mallory}
+      - expect: {pull: {labels: [awaiting/merge]}}
+
+  - name: a late approval never relabels a merged one
+    given: {pulls: [{title: Fix, by: carol, labels: awaiting/review}]}
+    steps:
+      - {review: approved, by: dana, lost: true}
+      - merge
+      - {send: {event: pr.review_submitted, with: {reviewer: dana, verdict: approved}}, by: dana}
+      - expect: {writes: [{pr.label: {added: [], removed: [awaiting/review]}}]}
+
+  - name: a push or a dismissal takes an approval back
+    given: {pulls: [{title: Fix, by: carol}]}
+    steps:
+      - {review: approved, by: dana}
+      - {push: {files: {b.py: pass}}, by: carol}
+      - expect: {pull: {labels: [awaiting/review]}}
+      - {review: approved, by: dana}
+      - dismissReview: dana
+      - expect: {pull: {labels: [awaiting/review]}}
+
+  - name: closing takes the label off, and reopening brings it back
+    given: {pulls: [{title: Fix, by: carol}]}
+    steps:
+      - markDraft
+      - close
+      - expect: {pull: {labels: []}}
+      - reopen
+      - expect: {pull: {labels: [awaiting/author]}}
