@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from orchestrator.cli import rehearse
 from orchestrator.cli.client import Client, Refused, Token, Url, address
 from orchestrator.cli.configuration import ConfigFile, read_config
 from orchestrator.cli.events import decision_line
@@ -50,6 +49,8 @@ def send(
     connector = _choose(settings, connector, payload)
     try:
         if dry_run:
+            from orchestrator.cli import rehearse
+
             rehearse.dry_run(settings, connector, event, body)
         webhook = _sign(settings, connector, event, body)
     except Malformed as error:
