@@ -127,6 +127,10 @@ class _Loader:
         if written is None or self._problems:
             raise ConfigError(self._problems)
         self._resolve_defaults(written.defaults, connectors)
+        own = written.workflows.repository_workflows
+        for actor in own.actors if own else ():
+            path = ("workflows", "repositoryWorkflows", "actors")
+            self._check_reference(path, actor, "actor", _actors(connectors))
         self._resolve_catalogs(written, connectors)
         self._resolve_agents(written)
         self._check_auth(written.auth)

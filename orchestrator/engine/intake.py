@@ -129,6 +129,8 @@ class Intake:
                     read.setback = setback
                     return waiting[:count]
                 read.events = self._unreadable(read.delivery, setback)
+            except StoreDown:
+                raise
             except Exception as error:
                 read.events = self._unreadable(read.delivery, error)
             if time.monotonic() > stop_at:
@@ -171,7 +173,7 @@ class Intake:
     ) -> EventRow:
         identity = f"{row.source} {event.name} {event.occurrence}"
         subject = event.repo and subject_of(event.name, event.fields)
-        repo = event.repo and repo_fields(row.source, event.repo)
+        repo = repo_fields(row.source, event.repo) if event.repo else None
         return self._parts.store.blank.events.new(
             id=new_id("evt"),
             identity=identity if len(identity) < 200 else hashlib.sha256(identity.encode()).hexdigest(),
@@ -228,7 +230,12 @@ class Intake:
                 self._hold(tx, read.entry, read.setback)
                 continue
             tx.inbox.delete(id=read.entry.id)
-            fresh = [self._record_event(tx, event, answers) for event, answers in read.events]
+            fresh: list[bool] = []
+            for event, answers in read.events:
+                # It follows its `ci.passed`, and a copy of that is no new recovery.
+                stale = event.name == "ci.recovered" and fresh[-1:] == [False]
+                if not stale or tx.events.first(identity=event.identity):
+                    fresh.append(self._record_event(tx, event, answers))
             if not any(fresh):
                 tx.deliveries.delete(id=read.delivery.id)
 

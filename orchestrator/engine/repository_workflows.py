@@ -17,6 +17,7 @@ from orchestrator.engine.scopes import repo_fields
 from orchestrator.language.files import Tree
 from orchestrator.language.loader import load_texts
 from orchestrator.language.model import Library, Place, Problem, Skipped, Source, Toolbox
+from orchestrator.language.yaml_reader import nearest
 from orchestrator.sdk import Connector, Delivery, Event, NotFound, Refused, Repo, Transient
 from orchestrator.sdk.forge import Forge
 from orchestrator.store.transaction import Tx
@@ -48,8 +49,12 @@ _LOOK_AGAIN_AFTER_REFUSAL = 60
 def policy_for(
     toolbox: Toolbox, allow: list[str] | None, actors: list[str], bases: list[Source]
 ) -> homes.RepositoryPolicy:
-    patterns = STANDARD_ACTIONS if allow is None else allow
-    allowed = (name for name in toolbox.actions if any(fnmatchcase(name, glob) for glob in patterns))
+    allowed: set[str] = set()
+    for glob in STANDARD_ACTIONS if allow is None else allow:
+        if not (matching := [name for name in toolbox.actions if fnmatchcase(name, glob)]):
+            hint = nearest(glob, toolbox.actions) or "; `treadle actions` lists them"
+            log.warning(f"workflows.repositoryWorkflows.allow: `{glob}` matches no action{hint}")
+        allowed.update(matching)
     return homes.RepositoryPolicy(frozenset(allowed), frozenset(actors), tuple(bases))
 
 

@@ -166,6 +166,7 @@ def test_search_order(folder, monkeypatch):
         (LOCAL + "repositoryCatalogs:\n  p:\n  - {source: hub, owner: a, repo: b}", 4, "`hub`"),
         ("repositoryCatalogs: {p: [{owner: a, repo: b}]}", 1, "with `source`"),
         ("workflows: {definitionsDir: absent}", 1, "there is no folder"),
+        (LOCAL + "workflows: {repositoryWorkflows: {actors: smith}}", 2, "did you mean `smithy`?"),
         ("workflows: {repositoryWorkflows: yes}", 1, "write true, false or"),
         ("agent: {a: {apiKey: {literal: hunter2}, instructions: absent}}", 1, "there is no file"),
     ],

@@ -24,6 +24,8 @@ ASSIGN_LABEL = "for-smithy"
 
 class World:
     connector: Connector
+    settings: dict
+    """The connector's entry under `connectors:`, for a forge across HTTP."""
     repo: Repo
     """As events report it, with its id."""
     proxy: FlakyProxy | None = None
@@ -74,6 +76,10 @@ class World:
     async def label(self, by, subject, *names) -> None:
         """Adds all of them in one go."""
         raise NotImplementedError
+
+    async def label_as_stranger(self, subject, name) -> None:
+        """Leaves them with whatever labelling takes on this forge, but never with write access."""
+        await self.label(self.stranger, subject, name)
 
     async def unlabel(self, by, subject, name) -> None:
         raise NotImplementedError

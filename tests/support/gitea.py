@@ -76,8 +76,19 @@ ENABLE_FEDERATED_AVATAR = false
 ENABLED = false
 [actions]
 ENABLED = false
+[git.config]
+core.hooksPath = {folder}/hooks
+core.fsync = none
+receive.autogc = false
+maintenance.auto = false
 [log]
 LEVEL = Warn
+"""
+# Each git hook starts the Gitea program anew, which is most of what a push costs. Only this one makes
+# webhooks, and it does nothing for Gitea's own pushes. Without the others, no branch can be protected.
+_POST_RECEIVE = """\
+#!/bin/sh
+[ "$GITEA_INTERNAL_PUSH" = true ] || exec "$GIT_DIR/hooks/post-receive.d/gitea"
 """
 _http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
@@ -120,6 +131,10 @@ class Gitea:
                 user=self._user.pw_name, folder=self._folder, port=self._port, page_size=PAGE_SIZE
             )
         )
+        hook = self._folder / "hooks/post-receive"
+        hook.parent.mkdir()
+        hook.write_text(_POST_RECEIVE)
+        hook.chmod(0o755)
         for path in (self._folder, *self._folder.rglob("*")):
             os.chown(path, self._user.pw_uid, self._user.pw_gid)
         admin = f"admin user create --admin --username root --email root@example.test --password {PASSWORD}"
@@ -203,7 +218,7 @@ class Gitea:
                 env={
                     "HOME": str(self._folder),
                     "USER": self._user.pw_name,
-                    "PATH": f"{self._program.parent}:/usr/bin:/bin",
+                    "PATH": f"/usr/bin:/bin:{self._program.parent}",
                     "GITEA_WORK_DIR": str(self._folder),
                 },
                 stdin=subprocess.DEVNULL,

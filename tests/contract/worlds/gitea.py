@@ -47,13 +47,17 @@ class GiteaWorld(World):
         self._pulls = {}
 
     async def set_up(self):
+        self.settings = self._settings(self.gitea.tokens)
         self.connector = self.connect()
         self._adopt(await asyncio.to_thread(self.gitea.create_repo))
         await self.add_hook()
 
     def connect(self, tokens=None, **settings):
-        tokens = self.gitea.tokens | (tokens or {})
-        settings = {
+        settings = self._settings(self.gitea.tokens | (tokens or {})) | settings
+        return GiteaConnector("gitea", GiteaConnector.Settings.model_validate(settings), ConnectorHost(None))
+
+    def _settings(self, tokens):
+        return {
             "provider": "gitea",
             "url": self.proxy.url,
             "externalUrl": self.gitea.url,
@@ -66,8 +70,7 @@ class GiteaWorld(World):
                 },
                 OTHER_ACTOR: {"username": self.other_bot, "token": {"literal": tokens[self.other_bot]}},
             },
-        } | settings
-        return GiteaConnector("gitea", GiteaConnector.Settings.model_validate(settings), ConnectorHost(None))
+        }
 
     async def add_hook(self, **options):
         add = self.gitea.add_hook
@@ -112,6 +115,11 @@ class GiteaWorld(World):
 
     async def label(self, by, subject, *names):
         await self.api(by, "POST", f"issues/{subject.ref}/labels", {"labels": await self.label_ids(names)})
+
+    async def label_as_stranger(self, subject, name):
+        await self.api(self.maintainer, "PUT", f"collaborators/{self.stranger}", {"permission": "write"})
+        await self.label(self.stranger, subject, name)
+        await self.api(self.maintainer, "DELETE", f"collaborators/{self.stranger}")
 
     async def unlabel(self, by, subject, name):
         [id] = await self.label_ids([name])

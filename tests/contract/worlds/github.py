@@ -30,7 +30,7 @@ class GitHubWorld(World):
         self.home = github.add_repo("acme/widgets")
         self.home.roles |= {self.maintainer: "admin", self.stranger: "read"}
         self.home.add_hook()
-        settings = github.settings(**{ACTOR: self.bot, OTHER_ACTOR: self.other_bot})
+        self.settings = settings = github.settings(**{ACTOR: self.bot, OTHER_ACTOR: self.other_bot})
         settings["actors"][ACTOR]["assignLabel"] = ASSIGN_LABEL
         host = ConnectorHost(deliver=None)
         self.connector = GitHubConnector("github", GitHubConnector.Settings.model_validate(settings), host)

@@ -32,7 +32,8 @@ class GitLabWorld(World):
 
     def __init__(self, gitlab, proxy):
         self.gitlab, self.proxy = gitlab, proxy
-        self.connector = connect(gitlab.settings(proxy.url))
+        self.settings = gitlab.settings(proxy.url)
+        self.connector = connect(self.settings)
 
     @property
     def repo(self):
@@ -70,6 +71,10 @@ class GitLabWorld(World):
 
     async def label(self, by, subject, *names):
         self.act(by, "PUT", subject, add_labels=",".join(names))
+
+    async def label_as_stranger(self, subject, name):
+        self.gitlab.roles[self.stranger] = 20
+        await self.label(self.stranger, subject, name)
 
     async def unlabel(self, by, subject, name):
         self.act(by, "PUT", subject, remove_labels=name)

@@ -30,7 +30,8 @@ class JiraWorld(World):
 
     def __init__(self, jira, proxy, settings):
         self.jira, self.proxy = jira, proxy
-        self.connector = connect(jira.settings(proxy.url, **settings))
+        self.settings = jira.settings(proxy.url, **settings)
+        self.connector = connect(self.settings)
 
     def act(self, by, method, subject, path="", **body):
         return self.jira.act(by, method, f"/issue/{subject.ref}{path}", body)
