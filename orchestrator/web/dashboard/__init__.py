@@ -6,7 +6,8 @@ from orchestrator.web.backend import Backend
 from orchestrator.web.dashboard import events, gates, home, login, playground, runs, workflows
 from orchestrator.web.dashboard.site import Site
 
+PAGES = [page for part in (home, runs, gates, events, workflows, playground, login) for page in part.page.all]
+
 
 def mount(app: web.Application, backend: Backend) -> None:
-    parts = (home, runs, gates, events, workflows, playground, login)
-    Site(backend).mount(app, [page for part in parts for page in part.page.all])
+    Site(backend).mount(app, PAGES)

@@ -1,5 +1,6 @@
 """A workflow's state machine as boxes and arrows, with where a run is and how it got there."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,10 +12,11 @@ from orchestrator.language.syntax import ANY_STATE
 from orchestrator.web.dashboard.formats import span
 from orchestrator.web.dashboard.layout import Arrow, Box, arrange
 
-MOST_STATES = 60
-MOST_ARROWS = 150
-_MOST_LINES = 4
+_MOST_STATES = 40
+_MOST_ARROWS = 80
+_MOST_LINES = 8
 _LONGEST_LINE = 30
+_LONGEST_UNFOLDED = 15
 # Text is monospaced, so that its width is known here. These go with the sizes in the style sheet.
 _NAME_LETTER, _EVENT_LETTER, _LINE = 7.9, 6.7, 15
 
@@ -67,7 +69,7 @@ def draw(
             events.setdefault(pair, {move.event: None})
             taken.add(pair)
     names = dict.fromkeys([workflow.initial, *workflow.states, *(start for start, _ in events)])
-    if len(names) > MOST_STATES or len(events) > MOST_ARROWS:
+    if len(names) > _MOST_STATES or len(events) > _MOST_ARROWS:
         return None
     nodes = {}
     for name in names:
@@ -84,7 +86,7 @@ def draw(
     for (start, end), on in events.items():
         if start != end:
             captions = _captions(workflow, start, on)
-            lines = _lines(captions)
+            lines = _lines(_folded(captions[0]) if len(captions) == 1 else captions)
             label = Box(max(map(_letters, lines)) * _EVENT_LETTER + 10, len(lines) * _LINE + 4)
             classes = ["timer"] * (list(on) == [AFTER]) + ["taken"] * ((start, end) in taken)
             arrow = Arrow(nodes[start].box, nodes[end].box, label)
@@ -130,6 +132,11 @@ def _node(name: str, stays: list[str], classes: list[str], count: int) -> Node:
         [_letters(label) * _NAME_LETTER + 16, *(_letters(line) * _EVENT_LETTER for line in lines), 64]
     )
     return Node(name, label, lines, classes, count, Box(width + 24, 34 + len(lines) * _LINE))
+
+
+def _folded(event: str) -> list[str]:
+    """Width is scarcer than height, so a long name breaks after its family."""
+    return re.split(r"(?<=\w{5}[:.])", event, maxsplit=1) if len(event) > _LONGEST_UNFOLDED else [event]
 
 
 def _lines(captions: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from aiohttp import web
 from orchestrator.engine.control import find_event
 from orchestrator.engine.definitions import stored_roster
 from orchestrator.engine.scopes import about_event
-from orchestrator.engine.views import View, event_view, explain
+from orchestrator.engine.views import View, explain
 from orchestrator.store import listings, overview
 from orchestrator.store.transaction import Tx
 from orchestrator.web.dashboard.summaries import subjects
@@ -15,6 +15,7 @@ from orchestrator.web.dashboard.visit import Pages, Visit
 
 page = Pages()
 
+_MOST_NAMES = 300
 _WHOLE_SUBJECT = re.compile(r"[^\s/]+/[^\s#!]+[#!]\S+")
 
 
@@ -28,8 +29,8 @@ async def list_events(visit: Visit) -> web.Response:
         found = listings.events(
             tx, name=filters["name"], subject=subject, search=search, cursor=filters["cursor"]
         )
-        names = overview.event_names(tx, 300)
-        return {"events": list(map(event_view, found.items)), "following": found.next, "names": names}
+        events = [explain(tx, event) for event in found.items]
+        return {"events": events, "following": found.next, "names": overview.event_names(tx, _MOST_NAMES)}
 
     return await visit.show("events", filters=filters, **await visit.backend.read(read))
 

@@ -28,7 +28,7 @@ def tone(word: str) -> str:
 def span(seconds: float, parts: int = 2) -> str:
     """Such as `340ms`, `2.5s` or `1h 30m`."""
     if seconds < 1:
-        return f"{seconds * 1000:.0f}ms"
+        return f"{max(seconds * 1000, 1):.0f}ms"
     if seconds < 10:
         return f"{seconds:.2g}s"
     words, left = [], round(seconds)
@@ -46,7 +46,8 @@ def relative(moment: str | float, now: float) -> Markup:
     ahead = seconds_of(moment) - now
     if abs(ahead) < 60:
         return _time(moment, "in a moment" if ahead > 5 else "just now")
-    return _time(moment, f"in {span(ahead, 1)}" if ahead > 0 else f"{span(-ahead, 1)} ago")
+    # A little is added, so that a week's timer does not read as six days once it is set.
+    return _time(moment, f"in {span(ahead * 1.02, 1)}" if ahead > 0 else f"{span(-ahead, 1)} ago")
 
 
 def clock(moment: str | float) -> Markup:

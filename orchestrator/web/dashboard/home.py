@@ -4,7 +4,7 @@ from collections import Counter
 
 from aiohttp import web
 
-from orchestrator.engine.views import View, event_view
+from orchestrator.engine.views import View, explain
 from orchestrator.store import listings, overview
 from orchestrator.store.transaction import Tx
 from orchestrator.web.dashboard.summaries import failure_of, gate_cards, titled
@@ -39,7 +39,7 @@ async def home(visit: Visit) -> web.Response:
             "broken": broken,
             "gaps": gaps,
             "runs": titled(tx, roster, listings.runs(tx, limit=_OF_EACH_KIND).items),
-            "events": list(map(event_view, listings.events(tx, limit=_OF_EACH_KIND).items)),
+            "events": [explain(tx, event) for event in listings.events(tx, limit=_OF_EACH_KIND).items],
         }
 
     return await visit.show("home", throttled=throttled, **await visit.backend.read(read))

@@ -10,8 +10,8 @@ from graphlib import TopologicalSorter
 from itertools import accumulate, combinations, pairwise
 from statistics import fmean
 
-_COLUMN_GAP = 18
-_ROW_GAP = 22
+_COLUMN_GAP = 14
+_ROW_GAP = 28
 _MARGIN = 14
 _PORT_SPACING = 26
 _SWEEPS = 8

@@ -8,7 +8,7 @@ from aiohttp import web
 
 from orchestrator.engine.errors import Conflict, Forbidden, NotThere
 from orchestrator.engine.scopes import subject_name, subject_of
-from orchestrator.engine.views import View, event_view
+from orchestrator.engine.views import View, explain
 from orchestrator.sdk import Connector, NotFound
 from orchestrator.store import listings
 from orchestrator.store.tables import EventRow
@@ -20,6 +20,7 @@ page = Pages()
 
 _DEED_FIELDS = ("do", "repo", "number", "title", "body", "to", "labels", "text")
 _MOST_ITEMS = 100
+_MOST_BESIDE = 8
 _WAITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 1, 2, 5)
 
 
@@ -39,6 +40,13 @@ def _connector(visit: Visit) -> Connector[Any]:
     raise NotThere("the playground needs a connector with `provider: local`; add one to the configuration")
 
 
+def _item(connector: Connector[Any], repo: str, number: str) -> dict[str, Any]:
+    try:
+        return cast(_Readable, connector).item(repo, number[:18])
+    except NotFound as error:
+        raise NotThere(str(error)) from None
+
+
 def _own_login(visit: Visit) -> str:
     person = visit.person
     if "admin" in person.roles:
@@ -50,15 +58,12 @@ def _own_login(visit: Visit) -> str:
 async def show(visit: Visit) -> web.Response:
     connector = _connector(visit)
     forge, wanted = cast(_Readable, connector), visit.filters("repo", "number")
-    people = {"bots": list(map(connector.username, connector.settings.actors)), "person": _own_login(visit)}
+    people: View = {"bots": list(map(connector.username, connector.settings.actors)), "person": _own_login(visit)}
     if not wanted["number"]:
         items = [item for repo in forge.repos() for item in forge.items(repo)]
         items.sort(key=lambda item: item["createdAt"], reverse=True)
         return await visit.show("playground", items=items[:_MOST_ITEMS], **people)
-    try:
-        item = forge.item(wanted["repo"], wanted["number"][:18])
-    except NotFound as error:
-        raise NotThere(str(error)) from None
+    item = _item(connector, wanted["repo"], wanted["number"])
     roster, subject = await visit.backend.roster(), subject_name(item["kind"], item["repo"], item["number"])
 
     def read(tx: Tx) -> View:
@@ -67,8 +72,8 @@ async def show(visit: Visit) -> web.Response:
         runs = sorted(tx.runs.among("id", list(reached)), key=lambda run: run.id, reverse=True)
         gates = [gate for run in runs for gate in tx.gates.all(run_id=run.id, status="open")]
         return {
-            "events": list(map(event_view, events[:8])),
-            "runs": titled(tx, roster, runs[:8]),
+            "events": [explain(tx, event) for event in events[:_MOST_BESIDE]],
+            "runs": titled(tx, roster, runs[:_MOST_BESIDE]),
             "gates": gate_cards(tx, roster, gates),
         }
 
@@ -85,6 +90,8 @@ async def act(visit: Visit) -> web.Response:
     if deed["by"] != _own_login(visit) and "admin" not in visit.person.roles:
         raise Forbidden(f"only an admin may act as someone else; you act as {_own_login(visit)}")
     delivery = connector.accept(connector.sign("", orjson.dumps(deed)))
+    if "number" in deed:
+        _item(connector, deed["repo"], deed["number"])
     events = await _routed(visit, await visit.backend.engine.intake.accept(connector.id, delivery))
     if not events:
         return visit.done("It waits its turn, and will show up here.")

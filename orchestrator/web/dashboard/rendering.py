@@ -21,8 +21,6 @@ _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
     autoescape=True,
     auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
 )
 _templates.filters.update({each.__name__: each for each in _FILTERS})
 

@@ -1,5 +1,6 @@
 """Finding, reading and steering runs."""
 
+import asyncio
 from itertools import groupby
 from typing import get_args
 
@@ -66,7 +67,7 @@ async def show_run(visit: Visit, id: str) -> web.Response:
 
     run, values = await backend.read(read)
     if workflow := await backend.engine.store.transact(definition):
-        diagram = draw(workflow, run.state, values["moves"])
+        diagram = await asyncio.to_thread(draw, workflow, run.state, values["moves"])
         values |= {"version": workflow.hash, "diagram": diagram, "signals": _signals(workflow, run.state)}
     return await visit.show("run", subjects=list(subjects(visit, run.about)), **values)
 

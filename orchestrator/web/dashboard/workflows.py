@@ -1,5 +1,7 @@
 """The definitions, and starting runs of them."""
 
+import asyncio
+
 import orjson
 import structlog
 from aiohttp import web
@@ -48,7 +50,7 @@ async def show_workflow(visit: Visit, name: str) -> web.Response:
         mode=mode,
         current=current,
         can_start=mode == "active" and workflow.machine.candidates(workflow.initial, "start"),
-        diagram=draw(workflow, counts=counts),
+        diagram=await asyncio.to_thread(draw, workflow, counts=counts),
         counts=counts,
         versions=versions[:_MOST_VERSIONS],
         sources=orjson.loads(workflow.bundle)["chain"],

@@ -170,4 +170,9 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("visibilitychange", refresh);
 localise(document);
+// On a narrow screen a diagram scrolls sideways, and should open on the run's state.
+for (const frame of document.querySelectorAll(".machine")) {
+  const node = (frame.querySelector(".current") ?? frame.querySelector(".initial")).getBoundingClientRect();
+  frame.scrollLeft = node.x + node.width / 2 - frame.getBoundingClientRect().x - frame.clientWidth / 2;
+}
 timer = setTimeout(refresh, SOONEST / 2);

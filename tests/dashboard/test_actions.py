@@ -1,0 +1,157 @@
+"""Each form, sent once, again, and too late."""
+
+import pytest
+
+from tests.dashboard.scene import Visitor, planned, words, write_to_store
+
+
+def refused(answer, status, message):
+    assert answer.status == status and message in words(answer), words(answer)
+
+
+def test_a_second_click_on_a_gate_is_told_who_decided(server, olga):
+    run = planned(server)
+    decide = olga.button(f"/runs/{run}", "/gates/")
+    assert "You approved `plan`." in olga.told(decide(verdict="approve"))
+    assert "You approved" not in olga.read(f"/runs/{run}")
+    refused(decide(verdict="reject"), 409, "The gate `plan` was already approved by olga.")
+
+
+def test_a_click_on_an_old_gate_does_not_decide_its_successor(server, olga):
+    run = planned(server, repo="acme/again")
+    decide = olga.button(f"/runs/{run}", "/gates/")
+    assert "olga rejected the gate `plan`: Too big" in olga.told(decide(verdict="reject", reason="Too big"))
+    server.deed(do="comment", repo="acme/again", number=1, text="/replan")
+    server.until(lambda: "revision 2" in olga.read(f"/runs/{run}"))
+    refused(decide(verdict="approve"), 409, "opened anew")
+    assert server.get(f"/runs/{run}/gates")["items"][-1]["status"] == "open"
+
+
+def test_a_quorum_shows_who_has_approved(server, olga):
+    run = server.wait_for_run(server.start_run("release", version="v1"), "waiting")["id"]
+    decide = olga.button(f"/runs/{run}", "/gates/")
+    refused(decide(verdict="approve"), 400, "needs a reason")
+    refused(decide(reason="No button"), 400, "neither approve nor reject")
+    page = olga.told(decide(verdict="approve", reason="Tested\r\non staging"))
+    assert "is 1 of 2" in page and "olga approved just now : Tested on staging" in page
+    refused(decide(verdict="approve", reason="Twice"), 409, "olga has already approved")
+    Visitor(server, "omar").button(f"/runs/{run}", "/gates/")(verdict="approve", reason="Agreed")
+    server.wait_for_run(run, "completed")
+    assert "Outputs published v1" in olga.read(f"/runs/{run}")
+
+
+def test_a_repeated_skip_does_not_skip_the_next_failure(server, olga):
+    run = server.wait_for_run(server.start_run("nightly"), "failed")["id"]
+    assert "Step `report` failed" in olga.read("/")
+    first = olga.button(f"/runs/{run}", "/retry")
+    assert "carries on without that step" in olga.told(first(f"/runs/{run}/skip"))
+    server.until(lambda: "Step `summary` failed" in olga.read(f"/runs/{run}"))
+    refused(first(f"/runs/{run}/skip"), 409, "already been dealt with")
+    refused(first(), 409, "already been dealt with")
+
+    assert "olga retried the run" in olga.told(olga.button(f"/runs/{run}", "/retry")())
+    server.until(lambda: "failed in new · attempt 3" in olga.read(f"/runs/{run}"))
+
+
+def test_a_step_in_doubt_and_a_paused_run_are_put_to_a_person(server, olga):
+    doubted = server.wait_for_run(server.start_run("nightly"), "failed")["id"]
+    doubt = """UPDATE mail SET error = replace(error, '"inDoubt":false', '"inDoubt":true') WHERE run_id = ?"""
+    write_to_store(server, doubt, doubted)
+    paused = planned(server)
+    write_to_store(server, "UPDATE runs SET paused = 'it cost too much' WHERE id = ?", paused)
+    home = olga.read("/")
+    assert "Step `report` may or may not have acted" in home and "it cost too much" in home
+
+    olga.told(olga.button(f"/runs/{paused}", "/retry")())
+    assert server.get(f"/runs/{paused}")["flags"] == {}
+
+
+def test_cancelling_twice(server, olga):
+    run = planned(server)
+    cancel = olga.button(f"/runs/{run}", "/cancel")
+    assert "olga cancelled the run" in olga.told(cancel())
+    refused(cancel(), 409, "is already cancelled")
+
+
+def test_a_signal_carries_its_payload(server, olga):
+    run = server.wait_for_run(server.start_run("task"), "waiting")["id"]
+    page = olga.get(f"/runs/{run}").text
+    assert '<option value="finish">' in page and '<option value="gate-approved">' not in page
+    send = olga.button(f"/runs/{run}", "/signal")
+    refused(send(name="finish", payload="[1]"), 400, "not a JSON object")
+    refused(send(name="gate-approved"), 400, "Only the engine sends")
+    assert "The signal `finish` is sent" in olga.told(send(name="finish", payload='{"note": "Größe"}'))
+    assert server.wait_for_run(run, "completed")["vars"] == {"note": "Größe"}
+
+
+def test_a_gate_whose_key_is_no_part_of_an_address(server, olga):
+    run = server.start_run("task")
+    server.post(f"/runs/{run}/signals/ask", {})
+    server.until(lambda: "may/I?" in olga.read(f"/runs/{run}"))
+    olga.told(olga.button(f"/runs/{run}", "/gates/")(verdict="approve"))
+    server.wait_for_run(run, "completed")
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({}, "`version` is required"),
+        ({"input:version": "1", "input:replicas": "many"}, "`replicas` must be"),
+        ({"input:version": "1", "input:channel": "edge"}, "must be one of stable, beta"),
+        ({"input:version": "1\0"}, "holds a NUL"),
+    ],
+)
+def test_bad_inputs_start_nothing(server, olga, fields, message):
+    before = len(server.runs(workflow="release"))
+    refused(olga.button("/workflows/release", "/start")(**fields), 400, message)
+    assert len(server.runs(workflow="release")) == before
+
+
+def test_an_event_that_a_disabled_workflow_passed_over_is_explained_and_sent_again(server, olga):
+    admin = Visitor(server, "admin")
+    disable = admin.button("/workflows/planner", "/disable")
+    refused(
+        olga.post("/workflows/planner/disable", **olga.form("/", "/logout")), 403, "needs the role `admin`"
+    )
+    assert "starts no new run" in admin.told(disable())
+    try:
+        server.assign(repo="acme/late")
+        event = server.until(lambda: server.get("/events", subject="acme/late#1")["items"])[0]["id"]
+    finally:
+        admin.told(admin.button("/workflows/planner", "/enable")())
+    page = olga.read(f"/events/{event}")
+    assert "the workflow is disabled, so it starts no run" in page and "no rule names issue.assigned" in page
+
+    resend = olga.button(f"/events/{event}", "/resend")
+    assert "Re-sent. planner: started a run." in olga.told(resend())
+    assert "to no effect" in olga.told(resend())
+    assert len(server.runs(key="acme/late#1")) == 1
+
+
+def test_deeds_in_the_playground(server, olga):
+    act = olga.button("/playground", "/playground")
+    opened = act(title="Größe ändern", repo="acme/deeds", body="See https://example.com/a.")
+    assert opened.headers["Location"] == "/playground?repo=acme%2Fdeeds&number=1"
+    assert '<a href="https://example.com/a"' in olga.get(opened.headers["Location"]).text
+
+    def do(deed, **fields):
+        return act(
+            **{"do": deed, "repo": "acme/deeds", "number": 1, "back": opened.headers["Location"]} | fields
+        )
+
+    assert "Labels bug" in olga.told(do("label", labels="bug"))
+    assert "That changed nothing" in olga.told(do("label", labels="bug"))
+    assert "Labels none" in olga.told(do("unlabel", labels="bug"))
+    assert "olga just now Any news?" in olga.told(do("comment", text="Any news?"))
+    assert "Reopen the issue" in olga.told(do("close"))
+    refused(do("comment", text=" "), 400, "`comment` needs `text`")
+    refused(do("close", number=9), 404, "9")
+    refused(act(title="Hello", repo="no-owner"), 400, "write it as owner/name")
+    refused(olga.get("/playground?repo=acme/deeds&number=x"), 404, "acme/deeds")
+
+
+def test_only_an_admin_acts_as_someone_else_in_the_playground(server, olga):
+    issue = {"title": "Who wrote this?", "repo": "acme/masks", "by": "omar"}
+    refused(olga.button("/playground", "/playground")(**issue), 403, "you act as olga")
+    admin = Visitor(server, "admin")
+    assert "omar just now No description" in admin.told(admin.button("/playground", "/playground")(**issue))

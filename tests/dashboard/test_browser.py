@@ -1,0 +1,162 @@
+"""In real Chromium, against a real server."""
+
+import re
+import shutil
+
+from playwright.sync_api import expect
+
+from tests.dashboard.scene import PASSWORD, planned, transcribe
+from tests.support.needs import ROOT
+from tests.support.server import Server
+
+SCRIPT = """<script>window.ran=1</script><img src=x onerror="window.ran=1">'"></title></textarea>{{ 7*7 }}"""
+
+
+def log_in(page, server, name, path="/"):
+    page.goto(server.url + path)
+    page.get_by_label("Name").fill(name)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    page.wait_for_url(server.url + path)
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def test_an_issue_goes_from_the_playground_through_a_gate_to_the_end_without_a_reload(page, server):
+    log_in(page, server, "olga")
+    page.get_by_role("navigation").get_by_text("Playground").click()
+    page.get_by_label("Title").fill("Crash on export")
+    press(page, "Only open")
+    press(page, "Assign")
+    expect(page.locator(".comment.bot")).to_contain_text("Here is my plan for: Crash on export")
+
+    page.locator("#runs").get_by_text("planner").click()
+    expect(page.locator(".node.current")).to_have_attribute("data-state", "plan-review")
+    page.evaluate("window.sameDocument = true")
+    page.get_by_label("Reason").fill("It looks right")
+    press(page, "Approve")
+
+    expect(page.locator("#status .badge")).to_have_text("completed")
+    expect(page.locator(".node.current")).to_have_attribute("data-state", "done")
+    expect(page.locator(".edge.taken")).to_have_count(2)
+    expect(page.locator("#timeline")).to_contain_text("olga approved the gate plan: It looks right")
+    expect(page.get_by_role("button", name="Approve")).to_have_count(0)
+    assert page.evaluate("window.sameDocument")
+
+
+def test_the_printed_link_leads_to_the_playground_where_the_greeter_answers(page, tmp_path):
+    shutil.copytree(ROOT / "config", tmp_path / "config")
+    with Server(tmp_path) as fresh:
+        page.goto(fresh.until(lambda: re.search(r"http\S+/login\?token=\S+", fresh.printed))[0])
+        assert page.url == f"{fresh.url}/playground"
+        for path, advice in [
+            ("/runs", "No runs yet"),
+            ("/events", "No events yet"),
+            ("/", "Nothing needs you"),
+        ]:
+            page.goto(fresh.url + path)
+            expect(page.locator("main")).to_contain_text(advice)
+        page.locator("main").get_by_role("link", name="playground").click()
+        page.get_by_label("Title").fill("Say hello")
+        page.keyboard.press("Enter")
+        expect(page.locator(".comment.bot")).to_contain_text("Hello! I have picked up")
+        fresh.kill()
+        expect(page.get_by_text("Not updating")).to_be_visible()
+
+
+def test_a_viewer_sees_a_gate_and_cannot_approve_it(page, server):
+    run = planned(server)
+    log_in(page, server, "vera", f"/runs/{run}")
+    expect(page.get_by_text("Only an operator can decide it")).to_be_visible()
+    assert page.locator("main button").count() == 0
+
+    gate, csrf = page.locator(".alert").get_attribute("id"), page.locator("[name=csrf]").input_value()
+    answer = page.request.post(f"{page.url}/gates/{gate}", form={"csrf": csrf, "verdict": "approve"})
+    assert answer.status == 403 and "which vera lacks" in answer.text()
+    assert server.get(f"/runs/{run}/gates")["items"][0]["status"] == "open"
+
+
+def test_a_script_stays_text_on_every_page_and_no_page_is_wider_than_a_phone(page, server):
+    title = SCRIPT + "w" * 60
+    run = planned(server, title, "acme/hostile")
+    server.deed(do="comment", repo="acme/hostile", number=1, text=f"{SCRIPT} javascript:ran=1")
+    kinds = ("prompt", "text", "tool", "result", "error")
+    transcribe(server, run, *({"kind": kind, "name": SCRIPT, "text": SCRIPT} for kind in kinds))
+    server.until(lambda: "heard" in server.get(f"/runs/{run}")["vars"])
+    event = server.get("/events", subject="acme/hostile#1")["items"][0]["id"]
+    page.set_viewport_size({"width": 360, "height": 700})
+    log_in(page, server, "olga")
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+
+    runs = ["/runs", f"/runs/{run}", f"/runs/{run}/transcript"]
+    playground = ["/playground", "/playground?repo=acme/hostile&number=1"]
+    for path in ["/", *runs, "/gates", "/events", f"/events/{event}", *playground]:
+        page.goto(server.url + path)
+        assert "<script>window.ran=1</script><img src=x" in page.locator("main").text_content(), path
+        assert page.locator("main :is(script, img, [onerror], [href^=javascript])").count() == 0, path
+        assert page.evaluate("window.ran") is None, path
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+    assert all(url.startswith(f"{server.url}/") for url in asked)
+
+
+def test_an_update_keeps_what_is_typed_focused_and_expanded(page, server):
+    run = planned(server, repo="acme/typing")
+    log_in(page, server, "olga", f"/runs/{run}")
+    page.locator(".step summary").first.click()
+    page.get_by_label("Reason").fill("Half a tho")
+
+    server.deed(do="comment", repo="acme/typing", number=1, text=SCRIPT)
+    transcribe(server, run, {"kind": "usage", "text": "", "cost": 1.5, "inputTokens": 1, "outputTokens": 1})
+    expect(page.locator("#vars")).to_contain_text(SCRIPT)
+    expect(page.locator(".facts").first).to_contain_text("$1.50")
+
+    page.keyboard.type("ught")
+    expect(page.get_by_label("Reason")).to_have_value("Half a thought")
+    expect(page.locator(".step[open]")).to_have_count(1)
+    assert page.evaluate("window.ran") is None
+
+
+def test_a_transcript_grows_as_it_is_written(page, server):
+    run = planned(server)
+    log_in(page, server, "vera", f"/runs/{run}/transcript")
+    expect(page.locator("main")).to_contain_text("No agent has spoken")
+    usage = {"kind": "usage", "text": "", "cost": 0.25, "inputTokens": 1200, "outputTokens": 30}
+    transcribe(server, run, {"kind": "text", "text": "I will read the code."}, usage)
+    expect(page.locator("main")).to_contain_text("I will read the code.")
+    expect(page.locator("main")).to_contain_text("$0.25 so far")
+
+
+def test_a_refused_form_says_why_and_keeps_its_text_and_a_double_click_starts_one_run(page, server):
+    log_in(page, server, "olga", "/workflows/release")
+    page.get_by_label("version").fill("v7-once")
+    page.get_by_label("regions").fill("[eu")
+    press(page, "Start")
+    expect(page.locator(".notice")).to_contain_text("Input regions is not JSON")
+    expect(page.get_by_label("version")).to_have_value("v7-once")
+
+    page.get_by_label("regions").fill('["eu"]')
+    page.get_by_role("button", name="Start").evaluate("button => { button.click(); button.click(); }")
+    page.wait_for_url("**/runs/run_*")
+    started = [
+        run["inputs"] for run in server.runs(workflow="release") if run["inputs"]["version"] == "v7-once"
+    ]
+    assert started == [
+        {"version": "v7-once", "channel": "beta", "replicas": 2, "dryRun": False, "regions": ["eu"]}
+    ]
+
+
+def test_a_run_is_found_and_cancelled_by_keyboard(page, server):
+    run = planned(server, "Keys only", "acme/keys")
+    log_in(page, server, "olga", "/runs")
+    page.keyboard.press("/")
+    page.keyboard.type("acme/keys\n")
+    page.wait_for_url("**/runs?q=*")
+    page.get_by_role("link", name="Keys only").press("Enter")
+    page.locator("#cancel summary").press("Enter")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#status .badge")).to_have_text("cancelled")
+    assert server.get(f"/runs/{run}")["status"] == "cancelled"
