@@ -61,12 +61,7 @@ def runs(
     if parent:
         where.append(col(RunRow.parent_id) == parent)
     if search:
-        # SQLite's LIKE ignores case already, and lowering each row would double the time.
-        is_sqlite = tx.connection.dialect.name == "sqlite"
-        tests = (
-            text.contains if is_sqlite else text.icontains for text in map(col, (RunRow.key, RunRow.subject))
-        )
-        where.append(or_(*(test(search, autoescape=True) for test in tests)))
+        where.append(or_(_holds(tx, RunRow.key, search), _holds(tx, RunRow.subject, search)))
     return _page(tx, tx.runs, where, limit, cursor)
 
 
@@ -81,7 +76,7 @@ def events(
     wanted = ((EventRow.name, name), (EventRow.subject, subject))
     where: list[Any] = [col(column) == value for column, value in wanted if value]
     if search:
-        where.append(col(EventRow.subject).icontains(search, autoescape=True))
+        where.append(_holds(tx, EventRow.subject, search))
     return _page(tx, tx.events, where, limit, cursor)
 
 
@@ -134,6 +129,12 @@ def old_facts(tx: Tx, prefix: str, before: float) -> list[str]:
         col(FactRow.run_id) == "", col(FactRow.name).startswith(prefix), col(FactRow.at) < before
     )
     return [name for (name,) in tx.select(found)]
+
+
+def _holds(tx: Tx, column: Any, search: str) -> Any:
+    # SQLite's LIKE ignores case already, and lowering each row would double the time.
+    test = column.contains if tx.connection.dialect.name == "sqlite" else column.icontains
+    return test(search, autoescape=True)
 
 
 def _page(tx: Tx, rows: Rows[M], where: list[Any], limit: int, cursor: str) -> Page[M]:

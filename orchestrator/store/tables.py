@@ -97,6 +97,8 @@ class EventRow(SQLModel, table=True):
     __table_args__ = (
         Index("one_event_an_occurrence", "identity", unique=True),
         Index("events_by_name", "name", "id"),
+        # Led by the id, it grows only at its end, and a search reads it in place of the wide rows.
+        Index("events_with_subject", "id", "subject"),
     )
 
     id: str = Field(primary_key=True)

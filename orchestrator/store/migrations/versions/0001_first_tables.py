@@ -96,6 +96,7 @@ def upgrade() -> None:
     )
     op.create_index("ix_events_delivery_id", "events", ["delivery_id"])
     op.create_index("events_by_name", "events", ["name", "id"])
+    op.create_index("events_with_subject", "events", ["id", "subject"])
     op.create_index("one_event_an_occurrence", "events", ["identity"], unique=True)
     op.create_table(
         "facts",
