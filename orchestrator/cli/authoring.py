@@ -1,5 +1,6 @@
 """`treadle test` and `treadle init`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,3 +83,23 @@ def _summarise(suite: "Suite") -> None:
             say(f"  {line}")
     failed = len(suite.failed)
     say(f"\n{len(suite.results) - failed} passed, {failed} failed")
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to make `config/`.")] = Path(),
+) -> None:
+    """Write a working configuration, a first workflow and its test."""
+    import shutil
+
+    starter, target = Path(__file__).with_name("starter"), folder / "config"
+    names = sorted(file.relative_to(starter) for file in starter.rglob("*") if file.is_file())
+    if taken := next((target / name for name in names if os.path.lexists(target / name)), None):
+        raise Failure(f"{taken} is already there, so nothing was written; name another folder")
+    for name in names:
+        (target / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(starter / name, target / name)
+        say(f"wrote {target / name}")
+    say("\nNext" + (f", in {folder}:" if folder != Path() else ":"))
+    say("  treadle test --chaos                     # run the scenarios, offline")
+    say("  treadle serve                            # then, in another terminal:")
+    say("  treadle send config/assign.json --wait")

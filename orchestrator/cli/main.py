@@ -15,7 +15,9 @@ from orchestrator.cli.output import Failure, complain
 # A module imports the engine, the language and aiohttp inside its commands, so that `--help` is quick.
 COMMANDS = {
     "serve": "serve:serve",
+    "init": "authoring:init",
     "test": "authoring:test",
+    "replay": "rehearse:replay",
     "validate": "validate:validate",
     "doctor": "doctor:doctor",
     "send": "send:send",
@@ -26,6 +28,8 @@ COMMANDS = {
     "workflows": "workflows:workflows",
     "schema": "reference:schema",
     "actions": "reference:actions",
+    "backup": "storage:backup",
+    "restore": "storage:restore",
     "hash-password": "passwords:hash_password",
 }
 

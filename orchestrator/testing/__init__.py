@@ -1,1 +1,5 @@
-"""Testing workflows offline. docs/testing.md describes the scenario files."""
+"""Testing workflows offline. For pytest, the fixture `treadle` gives a `Scenarios`."""
+
+from orchestrator.testing.scenarios import Scenarios
+
+__all__ = ["Scenarios"]

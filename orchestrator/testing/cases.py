@@ -12,10 +12,11 @@ import orjson
 
 from connectors.local.connector import LocalSettings
 from orchestrator.config import Config, ConfiguredConnector, load_config, sections
+from orchestrator.language.definitions import read_definition
 from orchestrator.language.files import Tree
 from orchestrator.language.loader import check_steps, load_texts
 from orchestrator.language.model import Library, Problem, Source, Toolbox
-from orchestrator.language.yaml_reader import Document, YamlError, read_text, read_yaml
+from orchestrator.language.yaml_reader import Document, YamlError, nearest, read_text, read_yaml
 from orchestrator.plugins import all_actions, workflow_sources
 from orchestrator.sdk import Action, ActorSettings
 from orchestrator.sdk.secrets import SecretContext
@@ -94,6 +95,11 @@ class Reader:
                 cases.append(self._case(file, document, shared, rank))
             except YamlError as error:
                 problems += error.problems
+        for name, answers in shared.stubs.items() if cases and not problems else ():
+            # It may be meant for a workflow that only some of the scenarios load.
+            faults = [list(case.index.faults(name, answers)) for case in cases]
+            for keys, fault in faults[0] if all(faults) else ():
+                problems.append(document.problem(("stubs", name, *keys), fault, key=True))
         if problems:
             raise YamlError(list(dict.fromkeys(problems)))
         return cases
@@ -117,6 +123,11 @@ class Reader:
             raise YamlError([problem(("config", *keys), message) for keys, message in faults])
         chosen = shared.alongside | scenario.alongside | {main: shared.vars | scenario.vars}
         library, index = self._library(chosen, settings, toolbox, file)
+        for name in chosen.keys() - library.workflows.keys():
+            if name not in (known := self._names(settings, file)):
+                hint = nearest(name, known) or "; keep the scenario file beside it"
+                keys = ("workflow",) if name == main else ("alongside", name)
+                raise YamlError([problem(keys, f"there is no workflow `{name[:60]}`{hint}")])
         problems = [
             problem(*_blame(found, chosen, main)) if _EXTENDER in found.place.file else found
             for found in (
@@ -125,12 +136,24 @@ class Reader:
             )
         ]
         problems = problems or [
-            document.problem(keys, message, key=True) for keys, message in _stub_faults(index, shared, rank)
+            document.problem(keys, message, key=True) for keys, message in _stub_faults(index, scenario, path)
         ]
         if problems:
             raise YamlError(problems)
         config = _config(settings, library)
         return Case(document, path, shared, scenario, settings, config, toolbox, library, index)
+
+    def _sources(self, settings: Settings, file: Path) -> list[Source]:
+        folder = settings.workflows.definitions_dir or _folder_of(file)
+        return [
+            *(source for source in self._installed if source.path.resolve() != folder.resolve()),
+            Source(folder),
+        ]
+
+    def _names(self, settings: Settings, file: Path) -> set[str]:
+        files = (one for source in self._sources(settings, file) for one in Tree.of_source(source).files)
+        definitions = (read_definition(one) for one in files if one.may_define)
+        return {one.name for one in definitions if one and one.kind == "Workflow"}
 
     def _toolbox(self, settings: Settings) -> Toolbox:
         catalogs = {
@@ -159,8 +182,7 @@ class Reader:
             }
             for rank, (name, overrides) in enumerate(chosen.items()):
                 texts[f"{_EXTENDER}{rank}.yml"] = _extender(name, overrides)
-            others = [source for source in self._installed if source.path.resolve() != folder.resolve()]
-            library = load_texts(texts, toolbox, bases=[*others, Source(folder)])
+            library = load_texts(texts, toolbox, bases=self._sources(settings, file))
             self._libraries[key] = library, StepIndex(library)
         return self._libraries[key]
 
@@ -196,11 +218,10 @@ def _extender(name: str, overrides: Mapping[str, Any]) -> str:
 
 def _blame(found: Problem, chosen: Mapping[str, Any], main: str) -> tuple[Keys, str]:
     name = list(chosen)[int(found.place.file.removeprefix(_EXTENDER).removesuffix(".yml"))]
-    message = found.message.replace(" to extend", " beside this file, or installed")
     var = list(chosen[name])[found.place.line - 4 :][:1] if found.place.line > 3 else []
     if name != main:
-        return ("alongside", name, *var), message
-    return (("vars", *var) if var else ("workflow",)), message
+        return ("alongside", name, *var), found.message
+    return (("vars", *var) if var else ("workflow",)), found.message
 
 
 def _has(data: Any, keys: Keys) -> bool:
@@ -229,11 +250,8 @@ def _on_failure_faults(toolbox: Toolbox) -> Iterator[tuple[Keys, str]]:
         yield ("workflows", "onFailure"), message
 
 
-def _stub_faults(index: StepIndex, shared: ScenarioFile, rank: int) -> Iterator[tuple[Keys, str]]:
-    scenario, path = shared.scenarios[rank], ("scenarios", rank)
-    # A file's stubs may be meant for a workflow that only some of its scenarios load.
-    is_usual = not scenario.workflow and not any(other.alongside for other in shared.scenarios)
-    groups: dict[Keys, Any] = {("stubs",): shared.stubs if is_usual else {}, (*path, "stubs"): scenario.stubs}
+def _stub_faults(index: StepIndex, scenario: Scenario, path: Keys) -> Iterator[tuple[Keys, str]]:
+    groups: dict[Keys, Any] = {(*path, "stubs"): scenario.stubs}
     for at, step in enumerate(scenario.steps):
         groups[*path, "steps", at, "stubs"] = step.stubs
         for name in step.expect.calls if step.expect else ():

@@ -6,9 +6,7 @@ is each point tried alone, to name it.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from orchestrator.engine.context import Context
 from orchestrator.engine.errors import Declined
@@ -20,8 +18,9 @@ from orchestrator.testing import display, format
 from orchestrator.testing.cases import Case
 from orchestrator.testing.matching import Keys
 from orchestrator.testing.playing import Finding, Play, Result
+from orchestrator.testing.standing import Standing, run_facts
 from orchestrator.testing.stubs import filled, outputs_model, steps_of
-from orchestrator.testing.world import World
+from orchestrator.testing.world import World, is_shipped
 
 BEFORE_WRITE = "before its write"
 AFTER_WRITE = "between its write and its record"
@@ -30,11 +29,8 @@ DOUBLED = "doubled"
 
 _ITERATIONS_CRASHED = 5
 _MOST_POINTS_TRIED_ALONE = 200
-_OWN_ID = re.compile(r"\b(run|evt|gate|dlv)_[0-9a-f]{21}\b")
+_MOST_LINES = 20
 _OPERATOR = Person("chaos", frozenset({"operator"}))
-
-Standing = Counter[str]
-"""The forge and the runs, as one line for each fact."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,7 +92,11 @@ class Storm(World):
 
     async def act(self, context: Context, inputs: Model, stub: format.Stub | None) -> Model:
         action = context.step.target
-        if not isinstance(action, Action) or action.effect_of(inputs) is Effect.READ:
+        # A plug-in's word that it only reads is among what is tested. A watch's look has no record.
+        is_read = (
+            isinstance(action, Action) and is_shipped(action) and action.effect_of(inputs) is Effect.READ
+        )
+        if not isinstance(action, Action) or is_read or not context.event.id:
             return await super().act(context, inputs, stub)
         is_first = context.marker not in self._markers
         self._markers.add(context.marker)
@@ -155,13 +155,16 @@ class Watched(Play):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self.standings: list[tuple[Keys, Standing]] = []
+        self.standings: list[Standing] = []
+        self._writes_seen = 0
 
     async def take(self, step: format.Step, path: Keys) -> list[Finding]:
         findings = await super().take(step, path)
         if step.verb not in ("expect", "stubs"):
-            facts = [*_forge_facts(self.world.forge.snapshot()), *await self.world.query(_run_facts)]
-            self.standings.append((path, Counter(_OWN_ID.sub(r"\1_ID", fact) for fact in facts)))
+            forge = self.world.forge
+            writes = forge.effects(self._writes_seen)
+            self._writes_seen += len(writes)
+            self.standings.append(Standing.of(forge.snapshot(), writes, await self.world.query(run_facts)))
         return findings
 
 
@@ -171,34 +174,23 @@ class _Rerun(Watched):
     def __init__(self, world: World, calm: Watched) -> None:
         super().__init__(world)
         self._calm = calm
+        self._renumbered = False
 
     async def take(self, step: format.Step, path: Keys) -> list[Finding]:
-        if step.expect:
+        if step.expect or self._renumbered:
             return []
         findings = await super().take(step, path)
         if findings or step.verb == "stubs":
             return findings
-        expected, actual = self._calm.standings[len(self.standings) - 1][1], self.standings[-1][1]
-        lines = [f"missing: {fact}" for fact in (expected - actual).elements()]
-        lines += [f"extra:   {fact}" for fact in (actual - expected).elements()]
-        return [self.finding(path, "this step ends differently", "\n".join(lines[:20]))] if lines else []
+        expected, actual = self._calm.standings[len(self.standings) - 1], self.standings[-1]
+        # Later steps name issues by number, so they would no longer be the same steps.
+        self._renumbered = actual.is_renumbered(expected)
+        if self._renumbered or not (lines := actual.differences(expected)):
+            return []
+        return [self.finding(path, "this step ends differently", "\n".join(lines[:_MOST_LINES]))]
 
     async def conclude(self) -> list[Finding]:
         return []
-
-
-def _forge_facts(snapshot: dict[str, Any]) -> Iterator[str]:
-    for repo, contents in snapshot.items():
-        for item in contents["items"]:
-            for name, value in item.items():
-                for each in value if isinstance(value, list) else [value]:
-                    yield f"{repo}#{item['number']} {name}: {each!r}"
-        for kind in ("refs", "releases"):
-            yield from (f"{repo} {name}: {value!r}" for name, value in contents[kind].items())
-
-
-def _run_facts(tx: Tx) -> list[str]:
-    return [f"a run of {run.workflow} is {run.status}, in {run.state}" for run in tx.runs.all()]
 
 
 async def _rerun(calm: Watched, kind: str, only: Point | None = None) -> tuple[Storm, list[Finding], str]:

@@ -16,6 +16,7 @@ from orchestrator.store.transaction import Tx
 _CONTROL = re.compile(
     r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
+_OWN_ID = re.compile(r"(run|evt|gate|dlv)_[0-9a-f]{21}")
 _MOST_LINES = 60
 _MOST_RUNS = 8
 _MOST_EVENTS = 12
@@ -32,6 +33,11 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 def printable(text: str) -> str:
     """With nothing in it that could steer a terminal or break an XML file."""
     return _CONTROL.sub(lambda control: repr(control[0])[1:-1], text)
+
+
+def without_ids(text: str) -> str:
+    """For comparing two playings, whose runs and events have ids of their own."""
+    return _OWN_ID.sub(r"\1_ID", text)
 
 
 def as_yaml(value: Any) -> str:

@@ -22,7 +22,7 @@ class Facts:
         if not selector:
             tx, name = self._tx, self._workflow
             row = tx.runs.last(workflow=name, parent_id=None) or tx.runs.last(workflow=name)
-            return row and self._view(row)
+            return self._view(row) if row else None
         return next(
             (run for run in map(self._view, reversed(self._tx.runs.all())) if fits(selector, run)), None
         )

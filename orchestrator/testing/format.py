@@ -14,6 +14,7 @@ from orchestrator.language.event_names import why_unknown
 from orchestrator.language.yaml_reader import nearest
 from orchestrator.sdk import Access, ActorSettings, Duration, Many, Model
 from orchestrator.sdk.forge import CheckState, State, Verdict
+from orchestrator.testing.writes import checked
 
 MOST_COPIES = 5000
 _RANGE = re.compile(r"\{(\d{1,9})\.\.(\d{1,9})\}")
@@ -118,6 +119,8 @@ class Given(Contents):
     @field_validator("now")
     @classmethod
     def _in_utc_unless_said(cls, now: datetime | None) -> datetime | None:
+        if now and not 1971 <= now.year < 3000:
+            raise ValueError("give a year from 1971 to 2999")
         return now and (now if now.tzinfo else now.replace(tzinfo=UTC))
 
 
@@ -237,7 +240,7 @@ class Expect(Model):
     artifacts: Any = None
     notes: Any = None
     runs: Any = None
-    writes: Any = None
+    writes: Annotated[Any, AfterValidator(checked)] = None
     calls: dict[str, Any] = {}
     issue: Many[dict[str, Any]] = []
     pull: Many[dict[str, Any]] = []

@@ -84,12 +84,21 @@ def _in_tests(pattern: dict[str, Any], actual: str | list[Any], path: Keys) -> D
             kind = "text" if isinstance(actual, str) else "a list"
             hint = nearest(name, tests) or f"; use {', '.join(tests)}, or write the whole value"
             return Difference((*path, name), pattern, actual, f"`{name}` is no test for {kind}{hint}")
+        if name == "lacks" and (stray := _key_of_none(argument, actual)):
+            return Difference((*path, name), pattern, actual, f"no item has `{stray}`, so it cannot fail")
         try:
             if not tests[name](argument, actual):
                 return Difference((*path, name), {name: argument}, actual)
         except re2.error:
             return Difference((*path, name), pattern, actual, "this is not a regular expression")
     return None
+
+
+def _key_of_none(patterns: Any, items: str | list[Any]) -> str:
+    """A key that is probably misspelt. Writes differ in their keys, and are checked when a file is read."""
+    maps = [item for item in items if isinstance(item, dict) and len(item) > 1]
+    keys = (key for pattern in _each(patterns) if maps and isinstance(pattern, dict) for key in pattern)
+    return next((key for key in keys if not any(key in item for item in maps)), "")
 
 
 def _each(argument: Any) -> list[Any]:

@@ -13,8 +13,8 @@ from orchestrator.sdk import NotFound, StepContext, StepFailed
 from orchestrator.testing.forge import ScenarioForge
 from orchestrator.testing.format import Settings, Stub
 from orchestrator.workspaces.ledger import RunLedger
-from orchestrator.workspaces.record import CLONE, Checkout, File, Layout, place
-from orchestrator.workspaces.runtimes import HOME
+from orchestrator.workspaces.record import Checkout, File, Layout, place
+from orchestrator.workspaces.runtimes import CLONE, HOME
 
 Outputs = dict[str, Any]
 

@@ -77,8 +77,8 @@ async def _fill(forge: ScenarioForge, repo: str, contents: Contents, path: Keys,
     for tag in contents.tags:
         with _at(*path, "tags"):
             await owner.tag(repo, tag)
-    for kind, items in (("issues", contents.issues), ("pulls", contents.pulls)):
-        for rank, item in enumerate(items):
+    for kind in ("issues", "pulls"):
+        for rank, item in enumerate(getattr(contents, kind)):
             with _at(*path, kind, rank):
                 for copy in range(item.count):
                     await _plant(forge, repo, item, copy)

@@ -15,7 +15,16 @@ from orchestrator.engine.context import Context
 from orchestrator.engine.intake import enqueue
 from orchestrator.engine.settings import Probe
 from orchestrator.language.model import Place, Step, Transition, Workflow
-from orchestrator.sdk import Action, ConnectorHost, Delivery, Effect, Model, StepFailed, Unreachable
+from orchestrator.sdk import (
+    Action,
+    ConnectorHost,
+    Delivery,
+    Effect,
+    Model,
+    StepContext,
+    StepFailed,
+    Unreachable,
+)
 from orchestrator.store.scheduler import LocalScheduler
 from orchestrator.store.sqlite import SqliteStore
 from orchestrator.store.transaction import Tx
@@ -148,13 +157,13 @@ class World(Probe):
         given = stub.outputs if stub else {}
         if not isinstance(action, Action) or not acts_outside(step):
             return _outputs(step, given)
-        if _is_shipped(action) and action.capability in ("workspace", "agent", "endpoints"):
+        if is_shipped(action) and action.capability in ("workspace", "agent", "endpoints"):
             if context.marker not in self._finished:
                 self._finished[context.marker] = await self._pretend(context, action, inputs, stub)
             return self._finished[context.marker]
         if stub and not stub.real:
             return _outputs(step, given)
-        if not (stub or _is_shipped(action)):
+        if not (stub or is_shipped(action)):
             raise Unscripted("a plug-in's action may reach the network; stub it, or give it `real: true`")
         result: Model = await action.perform(context, inputs)
         return result
@@ -168,10 +177,11 @@ class World(Probe):
             await self.pretence.leave_work(context, stub)
         return _outputs(context.step, usual | (stub.outputs if stub else {}))
 
-    async def _find(self, context: Context, inputs: Model) -> Model | None:
+    async def _find(self, context: StepContext, inputs: Model) -> Model | None:
+        assert isinstance(context, Context)
         action = context.step.target
         assert isinstance(action, Action) and action.find
-        if _is_shipped(action) or self.script.allows_real(context.step):
+        if is_shipped(action) or self.script.allows_real(context.step):
             return await action.find(context, inputs)
         return None
 
@@ -192,7 +202,7 @@ class World(Probe):
         await self.app.start(case.library)
 
 
-def _is_shipped(action: Action) -> bool:
+def is_shipped(action: Action) -> bool:
     return action.perform.__module__.startswith("orchestrator.")
 
 

@@ -1,0 +1,1 @@
+"""An example Treadle plug-in: one action and one workflow."""

@@ -1,0 +1,1 @@
+"""Treadle loads the workflow files in this package."""

@@ -1,0 +1,112 @@
+"""What the store remembers of one workflow, and what an edit means for its live runs."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.engine.definitions import Entry, Roster
+from orchestrator.engine.scopes import reads_payload
+from orchestrator.language.model import AFTER, Toolbox, Workflow
+from orchestrator.language.shelf import unpack
+from orchestrator.store.reading import events_since
+from orchestrator.store.tables import DeliveryRow, EventRow, GateRow, MailRow, RunRow, StepRow
+from orchestrator.store.transaction import Tx
+
+
+def is_made_anew(event_name: str) -> bool:
+    """Whether a replay's own engine causes such events, so that the stored ones are not sent."""
+    return event_name == AFTER or event_name.startswith("signal:gate-")
+
+
+class Occasions:
+    """Names transitions so that a recorded one and its counterpart in a replay get the same name."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._names: dict[int, Hashable] = {}
+
+    def of(self, mail: MailRow, recorded_run: str) -> Hashable:
+        if not is_made_anew(mail.name):
+            return mail.event_id, mail.kind == "cancel"
+        if mail.id not in self._names:
+            self._counts[recorded_run, mail.name] += 1
+            self._names[mail.id] = recorded_run, mail.name, self._counts[recorded_run, mail.name]
+        return self._names[mail.id]
+
+
+@dataclass
+class History:
+    events: list[EventRow]
+    """Oldest first. Those of a run reach back to its start."""
+    deliveries: list[DeliveryRow]
+    runs: dict[str, RunRow]
+    mail: list[MailRow]
+    steps: dict[int, list[StepRow]]
+    gates: list[GateRow]
+    live: list[RunRow]
+    bundles: dict[str, str]
+    """The definitions under which the live runs last ran, by hash."""
+
+
+def read_history(tx: Tx, workflow: Workflow, since: float) -> History:
+    roster = Roster("", {workflow.name: Entry(workflow, "active")})
+    recent = events_since(tx, since)
+    touched = {mail.run_id for mail in tx.mail.among("event_id", [event.id for event in recent])}
+    runs = {run.id: run for run in tx.runs.among("id", list(touched)) if run.workflow == workflow.name}
+    mail = sorted(tx.mail.among("run_id", list(runs)), key=lambda mail: mail.id)
+    events = {event.id: event for event in tx.events.among("id", list({one.event_id for one in mail}))}
+    for event in recent:
+        decided = any(made["workflow"] == workflow.name for made in event.decisions)
+        if event.roster and (decided or roster.listeners(event.name)):
+            events[event.id] = event
+    steps = defaultdict(list)
+    for step in sorted(tx.steps.among("mail_id", [one.id for one in mail]), key=lambda step: step.id):
+        steps[step.mail_id].append(step)
+    bodies = {event.delivery_id for event in events.values()} if reads_payload(workflow.event_fields) else ()
+    live = tx.runs.all(workflow=workflow.name, ended_at=None)
+    return History(
+        sorted(events.values(), key=lambda event: (event.received_at, event.id)),
+        tx.deliveries.among("id", [body for body in bodies if body]),
+        runs,
+        [one for one in mail if one.event_id in events and one.kind != "restart"],
+        steps,
+        tx.gates.among("run_id", list(runs)),
+        live,
+        {
+            row.hash: row.bundle
+            for row in tx.definitions.among("hash", list({run.definition for run in live}))
+        },
+    )
+
+
+def affected_runs(history: History, workflow: Workflow, toolbox: Toolbox) -> Iterator[tuple[RunRow, str]]:
+    """Each live run that last ran under another definition, and what changes for it."""
+    new = _written(workflow.bundle, toolbox)
+    written = {hash: _written(bundle, toolbox) for hash, bundle in history.bundles.items()}
+    for run in history.live:
+        old = written.get(run.definition)
+        if old is None or old == new:
+            continue
+        if run.state not in workflow.states:
+            effect = "its state is gone, so it carries on under its last definition"
+        elif any(_state(old, name) != _state(new, name) for name in (run.state, "*")):
+            effect = "what its state does has changed"
+        else:
+            effect = "its state is the same, and other parts have changed"
+        yield run, effect + ("; the transition in progress ends as it began" if run.open_mail else "")
+
+
+def _written(bundle: str, toolbox: Toolbox) -> dict[str, Any]:
+    """What a definition says, whatever its files are called and however they are laid out."""
+    chain, shelf, toolbox, _ = unpack(bundle, toolbox)
+    files = [
+        (one.document and one.document.data, one.prompt) for one in (*chain, *shelf.shared_actions().values())
+    ]
+    texts = {file.name: file.text for file in shelf.fallback.files}
+    whole = [files, texts, toolbox.catalogs, toolbox.default_vars, toolbox.on_failure]
+    return {**(files[len(chain) - 1][0] or {}), "(whole)": whole}
+
+
+def _state(written: dict[str, Any], name: str) -> Any:
+    return written["state"].get(name) if written.get("state") else written.get("on")
