@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, Literal
 
@@ -14,6 +15,15 @@ from orchestrator.sdk.secrets import Masker
 
 _BARE = re.compile(r"[\w./:@#!+*-]+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
+
+
+class _Writer(structlog.WriteLogger):
+    def msg(self, message: str) -> None:
+        # A log on a full disk loses lines. It must not also stop the worker that wrote them.
+        with suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = critical = exception = msg
 
 
 def configure_logs(
@@ -47,7 +57,7 @@ def configure_logs(
     structlog.configure(
         processors=[*shared, render],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: _Writer(sys.stderr),
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler(sys.stderr)

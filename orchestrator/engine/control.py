@@ -71,7 +71,9 @@ class Control:
             for step in backing_off:
                 mail.rouse(tx, step.mail_id, step.path)
             if not backing_off and (run.last_failed or not was_paused):
-                retries.carry_on(tx, run, retries.failed_transition(tx, run))
+                transition = retries.failed_transition(tx, run)
+                retries.accept_doubts(tx, transition)
+                retries.carry_on(tx, run, transition)
             tx.note(run.id, "retry", "retried the run", by.name)
             return run
 

@@ -155,6 +155,9 @@ def claim_strays(tx: Tx, run: RunRow, ref: Ref, source: str, transition: MailRow
         if source and correlations.source_to_match(event) not in ("", source):
             continue
         tx.strays.delete(id=stray.id)
+        # An event that was re-sent is a stray twice, or has found a run since.
+        if any(d["workflow"] == run.workflow and d["outcome"] in CLAIMED for d in event.decisions):
+            continue
         if stray.action == "destroy":
             runs.cancel(tx, run, f"cancelled by {event.name}", event, event.sender)
         else:

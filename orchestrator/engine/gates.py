@@ -103,9 +103,14 @@ def decide(tx: Tx, gate: GateRow, verdict: Verdict, by: str, reason: str) -> Non
 
 
 def _send_decision(tx: Tx, gate: GateRow) -> None:
-    payload = {"key": gate.key, "by": gate.decided_by, "reason": gate.reason, "subject": gate.subject}
-    run = tx.runs.get(id=gate.run_id)
-    mail.signal(tx, run, f"gate-{gate.status}", payload | {"gate": gate.id}, sender=gate.decided_by)
+    """Sends it again only if the run has ignored it so far."""
+    run, event = tx.runs.get(id=gate.run_id), tx.events.first(identity=gate.id)
+    if event is None:
+        payload = {"key": gate.key, "by": gate.decided_by, "reason": gate.reason, "subject": gate.subject}
+        name = f"gate-{gate.status}"
+        mail.signal(tx, run, name, payload | {"gate": gate.id}, sender=gate.decided_by, identity=gate.id)
+    elif all(sent.status == "ignored" for sent in tx.mail.all(event_id=event.id)):
+        mail.post(tx, run, event)
 
 
 def why_decision_lapsed(tx: Tx, run: RunRow, event: EventRow) -> str:

@@ -71,6 +71,9 @@ def _guarded(tx: Tx, parts: Parts, run: RunRow, mail: MailRow) -> Job | None:
         tx.mail.update(mail, status="failed", error=failure, stay=run.stay, ended_at=tx.now)
         tx.runs.update(run, open_mail=None, last_mail=mail.id, last_failed=True)
         groups.give_up_places(tx, run)
+        if mail.kind != "cancel":
+            _rest(tx, run, "failed")
+            runs.tell_parent(tx, run, "child-failed")
         return None
 
 

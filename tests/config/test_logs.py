@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 # Logging is set up once for a whole process, so each test has its own.
 PROGRAM = r"""
@@ -47,3 +48,12 @@ def test_text_cannot_forge_a_line():
     assert library.endswith("warning sent *** run=r1 logger=library")
     assert failure.endswith("error   broke run=r1")
     assert traceback[-1] == "    RuntimeError: ***"
+
+
+def test_a_log_on_a_full_disk_raises_nothing_in_whoever_writes_to_it():
+    program = (
+        "import os, structlog; from orchestrator.logs import configure_logs; configure_logs(); "
+        "[structlog.get_logger().warning('waiting for the store') for _ in range(500)]; os._exit(0)"
+    )
+    with Path("/dev/full").open("w") as full:
+        assert subprocess.run([sys.executable, "-c", program], stderr=full).returncode == 0
