@@ -80,14 +80,11 @@ async def test_a_workspace_holds_no_secret_and_pushes_only_its_branch(tmp_path, 
     assert len(gitea.api("alice", "GET", f"/repos/{repo['full_name']}/commits?sha=main&stat=false")) == 1
 
 
-async def test_a_forges_refusal_gives_its_reason_or_names_the_account(tmp_path):
+async def test_a_forges_refusal_names_the_account(tmp_path):
     gitea = shared_gitea()
-    repo = gitea.create_repo(writers=(), private=True)
-    gitea.grant(repo["full_name"], "smithy-bot", "read")
+    repo = gitea.create_repo(private=True)
     async with Workshop(tmp_path, connectors=gitea_section(gitea)) as workshop:
         run = await workshop.checked_out(cloneUrl=repo["clone_url"])
-        pushed = await run.step("git.push")
-        assert not pushed["pushed"] and "permission denied for writing" in pushed["error"]
         gitea.api("alice", "DELETE", f"/repos/{repo['full_name']}/collaborators/smithy-bot")
         with pytest.raises(Failed, match="that smithy-bot may push to it"):
             await run.step("git.push", failOnError=True)

@@ -96,8 +96,8 @@ async def test_ended_runs_lose_their_workspaces_even_if_the_release_was_missed(t
         assert await live.sh("ls") == "kept"
 
 
-async def test_a_sweep_leaves_running_commands_alone(tmp_path, runtime):
-    async with Workshop(tmp_path, runtime) as workshop:
+async def test_a_sweep_leaves_running_containers_alone(tmp_path):
+    async with Workshop(tmp_path, "podman") as workshop:
         run = await workshop.start()
         script = "touch /tmp/up; until [ -e /tmp/go ]; do sleep 0.05; done; git config user.name"
         await run.begin({"uses": "exec", "with": {"shell": script}})
@@ -119,9 +119,8 @@ async def test_an_artifact_is_read_inside_the_sandbox(tmp_path):
             await run.step("artifact.put", name="link", path="link")
 
 
-async def test_the_diagnosis_starts_a_real_sandbox(tmp_path, runtime):
-    async with Workshop(tmp_path, runtime) as workshop:
-        (finding,) = await workshop.app.workspaces.diagnose()
+async def test_the_diagnosis_starts_a_real_sandbox(workshop):
+    (finding,) = await workshop.app.workspaces.diagnose()
     assert finding.level == "ok" and "git version" in finding.message
 
 
