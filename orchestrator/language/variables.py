@@ -99,7 +99,8 @@ class Variables:
             # The mistake is where the value was written, which may be another file.
             if sources := [name for name in read if name in self.origins]:
                 name = next((name for name in sources if self.origins[name] is not reader), sources[0])
-                self.origins[name].error(("vars", name), f"`{name}` is used as `{path[-1]}`: {error}")
+                use = "" if name == path[-1] else f" is used as `{path[-1]}`"
+                self.origins[name].error(("vars", name), f"`{name}`{use}: {error}")
             else:
                 reader.error(path, f"`{path[-1]}`: {error}")
             return None
