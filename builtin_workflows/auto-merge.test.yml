@@ -52,7 +52,7 @@ scenarios:
       - wait: 3m
       - {dismissReview: dana, lost: true}
       - stubs: {pr.read: {real: true}}
-      - wait: 35m
+      - wait: 11m
       - expect: {writes: [{pr.comment: {body: {contains: needs approval}}}]}
 
   - name: a merge that fails is not repeated without a new look
@@ -113,7 +113,7 @@ scenarios:
       - dismissReview: will
       - wait: 10s
       - {<<: *green, lost: true}
-      - wait: 31m
+      - wait: 11m
       - expect: {pull: {merged: true}}
 
   - name: a label given for another base branch does not count

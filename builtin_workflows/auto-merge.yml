@@ -12,7 +12,7 @@ vars:
   checks: []          # the checks that must pass; empty is every one that has reported
   method: merge       # merge, squash or rebase
   settle: 10s         # quiet before each look, in which a `/hold` can still land
-  recheck: 30m        # a look for when a webhook was lost
+  recheck: 10m        # a further look, in case a webhook was lost or the forge was busy
 
 repos: "{{ vars.repos }}"
 

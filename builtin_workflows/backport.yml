@@ -34,7 +34,9 @@ actions:
     inputs:
       onto: {type: string, required: true}
     steps:
-      - {uses: pr.findByHead, id: earlier, with: {head: &branch "backport/{{ event.prNumber }}-to-{{ inputs.onto }}"}}
+      - uses: pr.findByHead
+        id: earlier
+        with: {head: &branch "backport/{{ event.prNumber }}-to-{{ inputs.onto }}"}
       - uses: git.backport
         id: picked
         if: "{{ not steps.earlier.found and inputs.onto != event.baseBranch }}"
@@ -53,7 +55,7 @@ actions:
           sticky: "{{ inputs.onto }}"
           body: |-
             {% if steps.picked.ok %}Backported to `{{ inputs.onto }}` in {{ steps.opened.url }}
-            {% else %}This conflicts with `{{ inputs.onto }}`, so it needs a backport by hand. The conflicts are in:
+            {% else %}This conflicts with `{{ inputs.onto }}`, and needs a backport by hand:
             {% for path in steps.picked.conflicts[:20] %}
             - `{{ path | replace('`', "'") | plain }}`{% endfor %}{% endif %}
       - uses: pr.comment

@@ -44,7 +44,8 @@ actions:
       - uses: state.var
         with:
           size: >-
-            {{ (vars.sizes | dictsort(by='value') | selectattr(1, 'le', steps.change.lines) | map('first'))[-1:] }}
+            {{ (vars.sizes | dictsort(by='value') | selectattr(1, 'le', steps.change.lines)
+                | map('first'))[-1:] }}
           new: >-
             {{ steps.change.groups | reject('named', steps.pr.labels) | reject('in', vars.given | default([])) }}
           outdated: "{{ vars.given | default([]) | reject('in', steps.change.groups) }}"

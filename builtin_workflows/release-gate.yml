@@ -51,7 +51,9 @@ state:
           - uses: fail
             if: "{{ inputs.repo is not named(vars.repos) }}"
             with: {message: "{{ inputs.repo }} is not among this workflow's `repos`; add it, or start another"}
-          - {uses: repo.cloneUrl, id: home, with: &repo {target: "{{ vars.connector }}", repo: "{{ inputs.repo }}"}}
+          - uses: repo.cloneUrl
+            id: home
+            with: &repo {target: "{{ vars.connector }}", repo: "{{ inputs.repo }}"}
           # From here on it is about one commit, wherever the branch goes.
           - {uses: commit.checks, id: head, with: {<<: *repo, ref: "{{ inputs.ref }}"}}
           - uses: issue.create
@@ -61,7 +63,10 @@ state:
               title: "Release {{ inputs.tag }}"
               body: "{{ event.sender }} asks to release {{ steps.head.sha }}. Close this issue to call it off."
           - uses: correlate
-            with: {kind: issue, ref: "{{ inputs.repo }}#{{ steps.issue.issueRef }}", target: "{{ steps.home.source }}"}
+            with:
+              kind: issue
+              ref: "{{ inputs.repo }}#{{ steps.issue.issueRef }}"
+              target: "{{ steps.home.source }}"
           - {uses: state.var, with: {sha: "{{ steps.head.sha }}"}}
           - {uses: ask-if-green}
   checking:
@@ -107,4 +112,6 @@ actions:
       - {uses: state.set, with: {state: abandoned}}
 
 onFailure:
-  - {uses: issue.comment, if: "{{ vars.sha is defined }}", with: {body: "That failed: {{ error.message | plain }}"}}
+  - uses: issue.comment
+    if: "{{ vars.sha is defined }}"
+    with: {body: "That failed: {{ error.message | plain }}"}

@@ -53,7 +53,9 @@ actions:
           - uses: issue.label
             if: &untouched "{{ steps.now.updatedAt == item.updatedAt }}"
             with: {<<: *issue, label: "{{ vars.label }}"}
-          - {uses: issue.comment, if: *untouched, with: {<<: *issue, body: "{{ vars.warning }}\n\n<!-- stale -->"}}
+          - uses: issue.comment
+            if: *untouched
+            with: {<<: *issue, body: "{{ vars.warning }}\n\n<!-- stale -->"}
 
   # The warning is itself an update, so `closeAfter` counts from it.
   close-the-warned:

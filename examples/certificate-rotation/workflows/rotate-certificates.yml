@@ -27,13 +27,15 @@ on:
           role: security
           requireReason: true
           timeout: 1d
-          prompt: "{{ steps.first.host }} serves {{ steps.first.serial }}. Go on with the rest of {{ inputs.group }}?"
+          prompt: "{{ steps.first.host }} serves {{ steps.first.serial }}. Go on with the rest?"
       - uses: foreach
         id: rest
         with: {items: "{{ vars.inventory[inputs.group][1:] }}"}
         steps: [{uses: rotate, id: one, with: {host: "{{ item }}", days: "{{ inputs.days }}"}}]
       - uses: artifact.put
-        with: {name: serials.json, content: &rotated "{{ [steps.first] + steps.rest.results | map(attribute='one') }}"}
+        with:
+          name: serials.json
+          content: &rotated "{{ [steps.first] + steps.rest.results | map(attribute='one') }}"
 
 outputs:
   rotated: *rotated

@@ -34,7 +34,10 @@ on:
                 idempotent: true
                 with: {command: [sh, ci/test, "{{ item.python }}", "{{ item.database }}"]}
           - {uses: exec, id: build, needs: [lint, test], idempotent: true, with: {command: [sh, ci/build]}}
-          - {uses: exec, id: regions, idempotent: true, with: {command: [sh, ci/regions, "{{ inputs.environment }}"]}}
+          - uses: exec
+            id: regions
+            idempotent: true
+            with: {command: [sh, ci/regions, "{{ inputs.environment }}"]}
 
       - {uses: artifact.put, id: built, with: {name: manifest.json, path: dist/manifest.json}}
       - uses: gate.await

@@ -1,0 +1,58 @@
+"""Switching a shipped bot on, rightly and wrongly."""
+
+import re
+
+import pytest
+import yaml
+
+from orchestrator.language.loader import load_library, load_texts
+from orchestrator.plugins import toolbox_for, workflow_sources
+from tests.everyday.bots import BOTS, extender, source
+from tests.support.needs import ROOT
+from tests.support.server import treadle
+
+MANUAL = (ROOT / "docs/bots.md").read_text()
+
+
+def load(files):
+    return load_texts(files, toolbox_for(None), bases=workflow_sources(None))
+
+
+def test_each_is_off_as_shipped():
+    workflows = load_library(workflow_sources(None), toolbox_for(None)).workflows
+    assert [(workflows[bot].enabled, workflows[bot].repos) for bot in BOTS] == [(False, ())] * len(BOTS)
+
+
+def test_the_manuals_extenders_switch_each_on():
+    texts = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
+    library = load({f"{number}.yml": text for number, text in enumerate(texts)})
+    assert (library.skipped, library.warnings) == ((), ())
+    assert {name for name, workflow in library.workflows.items() if workflow.enabled} == set(BOTS)
+
+
+@pytest.mark.parametrize("bot", BOTS)
+def test_the_manual_lists_every_var(bot):
+    section = MANUAL.partition(f"\n## {bot}\n")[2].partition("\n## ")[0]
+    listed = re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|([^|]*)", section, re.MULTILINE)))
+    assert {"repos", *listed} == set(yaml.safe_load(source(bot))["vars"])
+
+
+def test_a_wrong_or_misspelt_var_is_reported_at_its_line(tmp_path):
+    mistakes = {
+        "a": ("stale", {"perSweep": "many"}, "error: the var `perSweep` of `stale` must be a number"),
+        "b": ("stale", {"quietFor": 60}, "must be a duration like `60d`"),
+        "c": ("stale", {"quietfor": "9d"}, "declares no var `quietfor`; did you mean `quietFor`?"),
+        "d": ("commands", {"closeFrom": "maintainer"}, "did you mean `write`?"),
+        "e": ("pr-labeler", {"paths": ["docs/**"]}, "must be a map"),
+        "f": ("auto-merge", {"checks": {"test": True}}, "must be a list"),
+        "g": ("backport", {"repos": ["api"]}, "`repos`: `api` is no repository; write it like acme/api"),
+        "h": ("backport", {"repos": "https://example.com/acme/api"}, "is no repository"),
+        "i": ("backport", {"repos": "acme/api, acme/web"}, "is no repository"),
+    }
+    for name, (bot, variables, _) in mistakes.items():
+        (tmp_path / f"{name}.yml").write_text(extender(bot, **variables).replace("our-", f"{name}-"))
+    done = treadle("validate", "--strict", ".", cwd=tmp_path)
+    assert done.returncode == 1
+    for name, (_, variables, message) in mistakes.items():
+        line = 7 + isinstance(*variables.values(), list | dict)
+        assert re.search(rf"{name}\.yml:{line}:\d+: .*{re.escape(message)}", done.stdout), done.stdout

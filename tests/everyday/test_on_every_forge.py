@@ -1,0 +1,84 @@
+"""The shipped files, unchanged, on a real Gitea and on the stand-ins for GitHub and GitLab."""
+
+import pytest
+
+from orchestrator.sdk import Subject
+from tests.contract.world import ACTOR
+from tests.everyday.bots import extender, source
+from tests.forges.stage import said
+
+pytestmark = [pytest.mark.over_http, pytest.mark.capability("pulls")]
+
+DAY = 86400
+
+
+async def switch_on(stage, world, bots):
+    for bot, variables in bots.items():
+        (stage.folder / "workflows" / f"{bot}.yml").write_text(source(bot))
+        ours = extender(bot, repos=[world.repo.full_name], **variables)
+        (stage.folder / "workflows" / f"our-{bot}.yml").write_text(ours)
+    await stage.open(world)
+    return world.connector.forge(ACTOR)
+
+
+async def assert_nothing_failed(stage):
+    assert [run for run in await stage.runs() if run["status"] == "failed" or run["flags"]] == []
+
+
+async def test_a_forks_pull_request_is_labelled_held_and_merged(stage, world):
+    bots = {"pr-labeler": {"paths": {"docs": "**/*.md"}}, "auto-merge": {"checks": ["test"]}}
+    forge = await switch_on(stage, world, bots | {"commands": {}, "review-stage": {}})
+
+    async def labels():
+        await stage.catch_up()
+        await stage.wait(10)
+        await stage.catch_up()
+        return set((await forge.pull(pull)).labels)
+
+    sha = await world.push(world.stranger, "topic", {"guide.md": "line\n" * 12}, fork=True)
+    pull = await world.open_pull(world.stranger, "A guide", "topic", fork=True)
+    assert await labels() == {"size/S", "docs", "awaiting/review"}
+
+    await world.label(world.maintainer, pull, "auto-merge")
+    await world.comment(world.maintainer, pull, "/hold")
+    await world.review(world.maintainer, pull, "approved")
+    await world.report_status(sha, "test", "passed")
+    assert await labels() == {"size/S", "docs", "awaiting/merge", "auto-merge", "hold"}
+    assert await said(world, pull) == ["I will merge this when it is ready.\n\n- It is on hold."]
+
+    await world.comment(world.maintainer, pull, "/unhold")
+    assert await labels() == {"size/S", "docs", "auto-merge"}
+    assert (await forge.pull(pull)).merged
+    assert await said(world, pull) == ["This is merged."]
+    await assert_nothing_failed(stage)
+
+
+async def test_a_quiet_issue_is_closed_and_one_with_an_unseen_answer_is_not(stage, world):
+    forge = await switch_on(stage, world, {"stale": {"schedule": ""}})
+    quiet, answered = [await world.open_issue(world.stranger, title) for title in ("Quiet", "Answered")]
+    await stage.catch_up()
+    await stage.wait(61 * DAY)
+    await stage.start("stale")
+    await stage.catch_up()
+    await world.comment(world.stranger, answered, "Still happens.")
+    await world.webhooks()
+    await stage.wait(15 * DAY)
+    await stage.start("stale")
+    assert (await forge.issue(quiet)).state == "closed"
+    assert (await forge.issue(answered)).state == "open"
+    await assert_nothing_failed(stage)
+
+
+async def test_the_approved_commit_is_released(stage, world):
+    forge = await switch_on(stage, world, {"release-gate": {"checks": ["test"]}})
+    approved = await world.push(world.maintainer, "main", {"VERSION": "2\n"})
+    await world.report_status(approved, "test", "passed")
+    run_id = await stage.start("release-gate", repo=world.repo.full_name, tag="v2")
+    await world.push(world.maintainer, "main", {"unseen.txt": "3\n"})
+    for login in (world.maintainer, world.stranger, world.maintainer):
+        await world.comment(login, Subject("issue", world.repo, "1"), "/approve")
+    await stage.catch_up()
+    assert await forge.release_url(world.repo, "v2") is None
+    await stage.decide(run_id, "release")
+    assert (await stage.run())["state"] == "released"
+    assert await forge.resolve_commit(world.repo, "v2") == approved

@@ -1,0 +1,71 @@
+"""Break what a bot must get right, and the scenario that guards it fails."""
+
+import json
+import re
+
+import pytest
+
+from orchestrator.engine import derived
+from orchestrator.language.yaml_reader import read_yaml
+from orchestrator.testing.suite import Suite
+from tests.everyday.bots import BOTS, SHIPPED, source
+
+BREAKAGES = [
+    ("stale", "webhook was lost", "steps.thread.comments[-1].byActor and ", ""),
+    ("stale", "own warning as the last word", " and '<!-- stale -->' in steps.thread.comments[-1].body", ""),
+    ("stale", "backlog", '          limit: "{{ vars.perSweep }}"\n', ""),
+    ("stale", "during a sweep", "and steps.now.updatedAt == item.updatedAt", ""),
+    ("stale", "during a sweep", '"{{ steps.now.updatedAt == item.updatedAt }}"', "true"),
+    ("commands", "one reply", '"refused-{{ event.commentId }}"', '""'),
+    ("commands", "one reply", 'from: "{{ vars.closeFrom }}"', "from: read"),
+    ("commands", "borrow", " and event.argv | reject('named', vars.openLabels) == []", " and true"),
+    ("pr-labeler", "300 files", "steps.change.lines", "steps.change.files[:100] | length"),
+    ("pr-labeler", "person's label", "reject('named', steps.pr.labels) | ", ""),
+    ("pr-labeler", "person's label", "vars.sizes | list + vars.outdated", "['size/*'] + vars.outdated"),
+    ("review-stage", "outsider", "reviewersFrom: write", "reviewersFrom: read"),
+    ("review-stage", "late approval", "steps.pr.state == 'closed'", "event.name == 'pr.merged'"),
+    ("auto-merge", "a fork's", "steps.pr.state == 'open'", "not steps.pr.fromFork"),
+    ("auto-merge", "missing check", ', required: "{{ vars.checks }}"', ""),
+    ("auto-merge", "push after approval", "steps.said.approvedBy", "steps.said.reviews"),
+    ("auto-merge", "between the look", 'sha: "{{ steps.said.sha', 'sha: "{{ steps.pr.headSha'),
+    ("auto-merge", "outage", " timeout: 2m,", ""),
+    ("auto-merge", "without a new look", "retry: {maxAttempts: 1}", ""),
+    ("auto-merge", "without write access", "    from: write\n", "    from: triage\n"),
+    ("auto-merge", "from outsiders", "with: {from: write}", "with: {from: triage}"),
+    ("auto-merge", "/hold", "[hold, do-not-merge*]", "[do-not-merge*]"),
+    ("backport", "conflict", 'if: "{{ steps.picked.ok }}"', 'if: "{{ steps.picked.ok is defined }}"'),
+    ("backport", "names no branch", "optional: true", "optional: false"),
+    ("release-gate", "twice counts once", 'quorum: "{{ vars.approvals }}"', ""),
+    ("release-gate", "approved commit", 'sha: "{{ vars.sha }}", body', 'sha: "{{ inputs.ref }}", body'),
+]
+
+
+async def play(folder, bot, text, scenario=""):
+    """Plays the scenarios whose names hold `scenario`, on this text of the bot."""
+    file = read_yaml((SHIPPED / f"{bot}.test.yml").read_text(), bot).data
+    file["scenarios"] = [one for one in file["scenarios"] if scenario in one["name"]]
+    (folder / f"{bot}.yml").write_text(text)
+    (folder / "some.test.yml").write_text(json.dumps(file))
+    suite = Suite()
+    played = [result.name async for result in suite.run([folder / "some.test.yml"])]
+    assert played == [one["name"] for one in file["scenarios"]], suite.failed
+    return suite
+
+
+@pytest.mark.parametrize("bot", BOTS)
+async def test_unbroken_it_passes_and_every_transition_is_reached(tmp_path, bot):
+    suite = await play(tmp_path, bot, source(bot))
+    assert (suite.failed, suite.unreached()) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("bot", "scenario", "right", "wrong"), BREAKAGES, ids=[f"{one[0]}: {one[1]}" for one in BREAKAGES]
+)
+async def test_a_broken_bot_fails_its_scenario(tmp_path, bot, scenario, right, wrong):
+    assert right in source(bot)
+    assert (await play(tmp_path, bot, source(bot).replace(right, wrong), scenario)).failed
+
+
+async def test_reading_commands_in_quotations_fails_its_scenario(tmp_path, monkeypatch):
+    monkeypatch.setattr(derived, "commands_in", lambda body: re.findall(r"^> /(\w+)(.*)", body, re.MULTILINE))
+    assert (await play(tmp_path, "commands", source("commands"), "quoted")).failed
