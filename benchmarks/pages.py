@@ -5,11 +5,13 @@ of a whole request over loopback, with a session.
 """
 
 import json
+import os
 import sqlite3
 import statistics
 import tempfile
 import time
 from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 from tests.support.server import Server
@@ -94,13 +96,23 @@ def _pages(long_run: str) -> dict[str, tuple[str, str, int]]:
 
 
 def _timed(server: Server, cookie: str, path: str, markup: str, count: int) -> dict[str, float]:
-    times = []
+    times, spent = [], _processor_ms(server)
     for _ in range(_REQUESTS):
         began = time.perf_counter()
         answer = server.request("GET", path, headers={"Cookie": cookie})
         times.append((time.perf_counter() - began) * 1000)
         assert (answer.status, answer.text.count(markup)) == (200, count), path
-    return {"median_ms": round(statistics.median(times), 1), "worst_ms": round(max(times), 1)}
+    return {
+        "median_ms": round(statistics.median(times), 1),
+        "worst_ms": round(max(times), 1),
+        "mean_processor_ms": round((_processor_ms(server) - spent) / _REQUESTS, 1),
+    }
+
+
+def _processor_ms(server: Server) -> float:
+    """What the server has used, which other work on the machine changes far less than it does the clock."""
+    user, system = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) * 1000 / os.sysconf("SC_CLK_TCK")
 
 
 def _model_run(server: Server, status: str) -> dict[str, Any]:

@@ -4,9 +4,11 @@ import html
 import json
 import re
 import sqlite3
+import threading
 import time
-from contextlib import closing
+from contextlib import closing, contextmanager
 from http.cookies import SimpleCookie
+from http.server import ThreadingHTTPServer
 from urllib.parse import urlencode
 
 from pwdlib.hashers.argon2 import Argon2Hasher
@@ -140,6 +142,18 @@ WORKFLOWS = {
     """,
     "typo": "on: {issue.opened: {steps: [{uses: issue.coment}]}}",
 }
+
+
+@contextmanager
+def serving(handler):
+    """A stand-in on loopback, with its `url`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as running:
+        running.url = f"http://127.0.0.1:{running.server_port}"
+        threading.Thread(target=running.serve_forever, args=(0.05,), daemon=True).start()
+        try:
+            yield running
+        finally:
+            running.shutdown()
 
 
 def write_to_store(server, statement, *values):

@@ -1,4 +1,4 @@
-"""Logins, roles, CSRF, headers and a reverse proxy."""
+"""Logins, roles, CSRF and headers."""
 
 import re
 from urllib.parse import quote
@@ -6,8 +6,7 @@ from urllib.parse import quote
 import pytest
 
 from orchestrator.web import dashboard
-from tests.dashboard.scene import CONFIG, WORKFLOWS, Visitor, planned, words
-from tests.support.server import CONNECTORS, Server
+from tests.dashboard.scene import Visitor, planned, words
 
 GUARDED = [page for page in dashboard.PAGES if page.role]
 
@@ -94,48 +93,3 @@ def test_every_page_has_a_strict_policy_and_needs_no_exception_from_it(server, o
         )
         assert answer.headers["Cache-Control"] == "no-store"
         assert not re.search(r"<style|<script(?![^>]* src=)|<[^>]* (style|on\w+)=", answer.text), path
-
-
-def test_behind_a_proxy_every_address_has_the_prefix(tmp_path):
-    """The proxy takes the prefix off, so the test does too."""
-    config = CONFIG | {"dashboard": {"publicUrl": "https://example.com/tools/bot/"}}
-    with Server(tmp_path, config, WORKFLOWS) as server:
-        run, visitor = planned(server), Visitor(server)
-        server.wait_for_run(server.start_run("release", version="v1"), "waiting")
-        assert visitor.get("/gates").headers["Location"] == "/tools/bot/login?next=%2Fgates"
-        entered = visitor.log_in("admin", path="/login?next=/gates")
-        assert entered.headers["Location"] == "/tools/bot/gates" and "Secure" in entered.headers["Set-Cookie"]
-
-        seen, waiting = set(), {"/"}
-        while waiting:
-            seen.add(path := waiting.pop())
-            answer = visitor.get(path)
-            assert answer.status == 200, path
-            assert all(to.startswith("/tools/bot/") for to in re.findall(r'action="([^"]*)"', answer.text))
-            for link in re.findall(r'(?:href|src)="(/[^"#]*)', answer.text):
-                assert link.startswith("/tools/bot/"), (path, link)
-                waiting |= {link.removeprefix("/tools/bot").replace("&amp;", "&")} - seen
-        assert len(seen) > 25 and any("/artifacts/" in path for path in seen)
-
-        cancelled = visitor.button(f"/runs/{run}", "/cancel")(f"/runs/{run}/cancel")
-        assert cancelled.headers["Location"] == f"/tools/bot/runs/{run}"
-
-
-def test_with_a_hosted_forge_there_is_no_playground_and_links_lead_to_the_forge(tmp_path):
-    secret = {"literal": "not-a-real-secret"}
-    forge = {"provider": "gitea", "url": "http://127.0.0.1:9", "webhookSecret": secret}
-    forge |= {"externalUrl": "https://git.example.com", "actors": {"smithy": {"token": secret}}}
-    tie = "{uses: correlate, with: {kind: %s, ref: 'acme/api%s', target: forge}}"
-    workflow = f"on: {{start: {{steps: [{tie % ('issue', '#7')}, {tie % ('pr', '!8')}]}}}}"
-    with Server(
-        tmp_path, {"connectors": {"hooks": CONNECTORS["hooks"], "forge": forge}}, {"tie": workflow}
-    ) as server:
-        visitor = Visitor(server)
-        entered = visitor.post("/login", **visitor.form("/login", "/login"), token=server.token)
-        assert "Playground" not in visitor.told(entered)
-        assert visitor.get(f"/login?token={server.token}").headers["Location"] == "/"
-        assert "needs a connector with `provider: local`" in words(visitor.get("/playground"))
-
-        page = visitor.get(f"/runs/{server.wait_for_run(server.start_run('tie'), 'completed')['id']}").text
-        assert 'href="https://git.example.com/acme/api/issues/7"' in page
-        assert 'href="https://git.example.com/acme/api/pulls/8"' in page

@@ -148,6 +148,19 @@ def test_a_refused_form_says_why_and_keeps_its_text_and_a_double_click_starts_on
     ]
 
 
+def test_a_double_click_does_not_reach_the_gate_that_moves_into_place(page, server):
+    run = planned(server)
+    log_in(page, server, "olga", "/gates")
+    page.evaluate("addEventListener('submit', () => window.sent = true)")
+    page.locator(f"form[action*={run}]").get_by_role("button", name="Approve").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.evaluate("window.sent") is None
+    page.mouse.down()
+    page.mouse.up()
+    server.wait_for_run(run, "completed")
+
+
 def test_a_run_is_found_and_cancelled_by_keyboard(page, server):
     run = planned(server, "Keys only", "acme/keys")
     log_in(page, server, "olga", "/runs")

@@ -4,9 +4,8 @@ import base64
 import hashlib
 import json
 import socket
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
@@ -14,7 +13,7 @@ from joserfc import jwt
 from joserfc.jwk import ECKey, KeySet, OctKey
 from playwright.sync_api import expect
 
-from tests.dashboard.scene import Visitor, words
+from tests.dashboard.scene import Visitor, serving, words
 from tests.support.gitea import PASSWORD, shared_gitea
 from tests.support.server import Server
 
@@ -80,13 +79,10 @@ class Provider(BaseHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def provider(tmp_path_factory):
-    with ThreadingHTTPServer(("127.0.0.1", 0), Provider) as running:
-        threading.Thread(target=running.serve_forever, daemon=True).start()
-        running.url = f"http://127.0.0.1:{running.server_port}"
-        with Server(tmp_path_factory.mktemp("oidc"), configuration(running.url, "treadle", SECRET)) as server:
-            running.treadle = server
+    with serving(Provider) as running:
+        config = configuration(running.url, "treadle", SECRET)
+        with Server(tmp_path_factory.mktemp("oidc"), config) as running.treadle:
             yield running
-        running.shutdown()
 
 
 def attempt(provider, claims=None, key=KEY, algorithm="ES256", callback=None, profile=None):

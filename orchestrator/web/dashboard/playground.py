@@ -58,7 +58,8 @@ def _own_login(visit: Visit) -> str:
 async def show(visit: Visit) -> web.Response:
     connector = _connector(visit)
     forge, wanted = cast(_Readable, connector), visit.filters("repo", "number")
-    people: View = {"bots": list(map(connector.username, connector.settings.actors)), "person": _own_login(visit)}
+    actors = sorted(connector.settings.actors, key=lambda name: name != visit.backend.config.defaults.actor)
+    people: View = {"bots": list(map(connector.username, actors)), "person": _own_login(visit)}
     if not wanted["number"]:
         items = [item for repo in forge.repos() for item in forge.items(repo)]
         items.sort(key=lambda item: item["createdAt"], reverse=True)

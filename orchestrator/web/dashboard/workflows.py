@@ -21,7 +21,7 @@ _MOST_VERSIONS = 20
 async def list_workflows(visit: Visit) -> web.Response:
     roster = await visit.backend.roster()
     counts, skipped = await visit.backend.read(lambda tx: (overview.live_states(tx), tx.fact("skipped", [])))
-    entries = dict(sorted(roster.entries.items()))
+    entries = dict(sorted(roster.entries.items(), key=lambda named: (named[1].mode != "active", named[0])))
     return await visit.show("workflows", entries=entries, counts=counts, skipped=skipped)
 
 

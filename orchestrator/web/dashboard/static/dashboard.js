@@ -116,7 +116,7 @@ async function send(form, button) {
   } else {
     turn++;
     tag = "";
-    HTMLFormElement.prototype.reset.call(form);
+    form.reset();
     form.closest("details.menu")?.removeAttribute("open");
     say(page.querySelector("#notices > *"));
     show(page);
@@ -151,9 +151,11 @@ function closeMenus(except) {
   }
 }
 
-document.addEventListener("click", ({ target }) => {
-  closeMenus(target);
-  if (target.closest(".notice")) say(null);
+document.addEventListener("click", (event) => {
+  closeMenus(event.target);
+  if (event.target.closest(".notice")) say(null);
+  // By the second half of a double click, another gate's button may have moved under the pointer.
+  if (event.detail > 1 && event.target.closest("form[data-send] button")) event.preventDefault();
 });
 
 document.addEventListener("keydown", (event) => {
