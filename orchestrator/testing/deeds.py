@@ -40,7 +40,7 @@ class Cursor:
         """The item last named if it is of that kind, else the newest that is, else 0."""
         repo = repo or self.repo
         number = self._numbers.get(repo, 0)
-        if number and kind in ("", self._forge.item(repo, number)["kind"]):
+        if number and kind in ("", self._forge.kind_of(repo, number)):
             return number
         return self._forge.newest(repo, kind)
 

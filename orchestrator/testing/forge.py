@@ -19,11 +19,15 @@ from orchestrator.sdk.http import Channel
 
 _RELAYED = "relayed"
 _MADE_UP = {"literal": "not a secret"}
+_LOOK_UP = "reading it takes a look-up at the forge; send its event with `event` and `with`"
 
 
 class _NoChannel(Channel):
+    was_asked = False
+
     async def send(self, *request: Any, **options: Any) -> Any:
-        raise Refused("reading it takes a look-up at the forge; send its event with `event` and `with`")
+        self.was_asked = True
+        raise Refused(_LOOK_UP)
 
 
 class ScenarioForge(LocalConnector):
@@ -41,6 +45,9 @@ class ScenarioForge(LocalConnector):
 
     def has(self, repo: str, number: int) -> bool:
         return number in self._look(repo).items
+
+    def kind_of(self, repo: str, number: int) -> str:
+        return self._look(repo).item(number).kind
 
     def newest(self, repo: str, kind: str = "") -> int:
         """The number of the issue or pull request that was opened last, or 0."""
@@ -96,6 +103,8 @@ class ScenarioForge(LocalConnector):
         repo, sender = reader.origin(delivery)
         raw = Event(f"{reader.family}:{delivery.kind}", "", {}, repo, sender)
         events = [*await reader.events(delivery, frozenset()), raw]
+        if silence.was_asked and events == [raw]:
+            raise Refused(_LOOK_UP)
         for event in events:
             await self._make_subject(event)
         return events

@@ -166,12 +166,14 @@ class Pretence:
 
     async def _push(self, step: StepContext, inputs: Any) -> Outputs:
         desk = await self.open(step)
-        checkout = _main(desk)
-        if not checkout.pushable:
-            return {"pushed": False, "error": "the workspace may not push; give container.init a `branch`"}
-        if self._stubbed(step).get("pushed", True):
+        checkout, given = _main(desk), self._stubbed(step)
+        if checkout.pushable and given.get("pushed", True):
             await self._publish(desk, checkout)
-        return {"pushed": True}
+            return {"pushed": True}
+        error = "" if checkout.pushable else "the workspace may not push; give container.init a `branch`"
+        if inputs.fail_on_error:
+            raise StepFailed(f"cannot push: {given.get('error', error)}")
+        return {"pushed": False, "error": error}
 
     async def _publish(self, desk: Desk, checkout: Checkout) -> None:
         repo = checkout.source.repo.full_name

@@ -27,7 +27,7 @@ from orchestrator.sdk import (
 )
 from orchestrator.store.scheduler import LocalScheduler
 from orchestrator.store.sqlite import SqliteStore
-from orchestrator.store.transaction import Tx
+from orchestrator.store.transaction import TIMERS, Tx
 from orchestrator.testing.cases import Case
 from orchestrator.testing.forge import ScenarioForge
 from orchestrator.testing.format import Stub
@@ -79,13 +79,13 @@ class World(Probe):
     async def settle(self) -> None:
         """Returns when nothing is left to do, having started the engine again after each crash."""
         self._transitions = 0
-        await self.app.engine.settle()
+        await self.store.scheduler.idle()
         while self._stopping and not self._faults:
             await self._stopping
             self._stopping = None
             await self.boot()
             await self.forge.flush()
-            await self.app.engine.settle()
+            await self.store.scheduler.idle()
         if self._faults:
             raise Unscripted(self._faults[0])
 
@@ -98,6 +98,7 @@ class World(Probe):
                 self.now = until
                 return
             self.now = max(self.now, due)
+            await self.query(lambda tx: tx.wake(TIMERS))
             await self.settle()
         raise Unscripted(f"over {_MOST_TIMERS_IN_A_WAIT:,} timers fire in that time; wait less")
 

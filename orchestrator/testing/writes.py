@@ -42,7 +42,8 @@ def checked(pattern: Any) -> Any:
 def _check(write: Any) -> None:
     if isinstance(write, dict) and len(write) != 1:
         raise ValueError("each write is one name, with its details indented under it")
-    ((name, details),) = write.items() if isinstance(write, dict) else [(str(write), {})]
+    spelt_out: dict[str, Any] = write if isinstance(write, dict) else {str(write): {}}
+    ((name, details),) = spelt_out.items()
     if name not in DETAILS:
         hint = nearest(name, DETAILS) or "; for a step that is no write to the forge, use `calls`"
         raise ValueError(f"there is no write `{name[:60]}`{hint}")
