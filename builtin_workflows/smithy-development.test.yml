@@ -142,6 +142,15 @@ scenarios:
       - wait: 30s
       - expect: {status: waiting, pull: {comments: {contains: {body: Built.}}}}
 
+  - name: work that cannot be pushed is not reported as done
+    stubs: {git.push: [{outputs: {pushed: false, error: The branch is protected}}, {}]}
+    steps:
+      - assign: smithy
+      - approveGate: plan
+      - expect: {status: failed, pull: {comments: [{body: {contains: The branch is protected}}]}}
+      - retry
+      - expect: {pull: {comments: [{}, {body: Built.}]}}
+
   - name: an empty plan is not posted
     stubs: {plan: {outputs: {reply: " "}}}
     steps:

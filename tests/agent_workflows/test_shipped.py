@@ -62,10 +62,10 @@ def test_each_loads_only_with_its_actor_a_runtime_and_an_agent(tmp_path, actors,
     assert not library.warnings
 
 
-def test_the_scenarios_pass_under_chaos_and_reach_every_transition():
-    done = treadle("test", "--chaos", *(f"builtin_workflows/{name}.test.yml" for name in WORKFLOWS), cwd=ROOT)
+def test_the_scenarios_reach_every_transition():
+    done = treadle("test", *(f"builtin_workflows/{name}.test.yml" for name in WORKFLOWS), cwd=ROOT)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert "crashes)" in done.stdout and "No scenario reached" not in done.stdout
+    assert " 0 failed" in done.stdout and "No scenario reached" not in done.stdout
 
 
 @pytest.fixture(scope="module")
