@@ -88,6 +88,7 @@ LEVEL = Warn
 # webhooks, and it does nothing for Gitea's own pushes. Without the others, no branch can be protected.
 _POST_RECEIVE = """\
 #!/bin/sh
+export GOGC=off GOMAXPROCS=1
 [ "$GITEA_INTERNAL_PUSH" = true ] || exec "$GIT_DIR/hooks/post-receive.d/gitea"
 """
 _http = urllib.request.build_opener(urllib.request.ProxyHandler({}))
