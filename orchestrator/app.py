@@ -15,6 +15,7 @@ from orchestrator.config import Config, ConfigError
 from orchestrator.engine.core import Engine
 from orchestrator.engine.intake import enqueue
 from orchestrator.engine.repository_workflows import policy_for
+from orchestrator.engine.retention import keep_pruning
 from orchestrator.engine.settings import EngineSettings, Person, Probe
 from orchestrator.engine.upkeep import keep_loaded, keep_recovering, load_definitions
 from orchestrator.language.loader import check_steps
@@ -35,7 +36,7 @@ async def open_store(config: Config, clock: Callable[[], float] = time.time) -> 
     require_postgres()
     from orchestrator.store.postgres.store import PostgresStore
 
-    return await PostgresStore.open(config.database, clock, config.storage.takeover_after)
+    return await PostgresStore.open(config.database, clock, config.data_folder, config.storage.takeover_after)
 
 
 def build_connectors(config: Config, store: Store, persistent: bool = True) -> dict[str, Connector[Any]]:
@@ -111,6 +112,7 @@ class App:
             sources = workflow_sources(self.config.definitions_dir)
             seen = await load_definitions(self.engine, sources)
             self._begin(keep_loaded(self.engine, sources, seen))
+            self._begin(keep_pruning(self.engine.parts, self.config.storage.retention))
             for connector in self.connectors.values():
                 self._begin(keep_recovering(self.engine, connector))
         await self.workspaces.start()

@@ -1,5 +1,6 @@
 """One transition's step records, and the only way in which its worker writes."""
 
+import asyncio
 import hashlib
 import re
 from collections.abc import Callable
@@ -8,11 +9,14 @@ from typing import Any, TypeVar
 from orchestrator.engine.mailbox import Job
 from orchestrator.engine.parts import Parts
 from orchestrator.language.model import Step
+from orchestrator.store.errors import NotBegun
 from orchestrator.store.tables import StepRow
+from orchestrator.store.text import storable
 from orchestrator.store.transaction import Tx
 
 T = TypeVar("T")
 
+_PAUSE_WHILE_DOWN = 1
 _ITERATION = re.compile(r"\[\d+\]")
 
 
@@ -36,7 +40,7 @@ def error_of(
     step: Step, path: str, message: str, timed_out: bool = False, in_doubt: bool = False
 ) -> dict[str, Any]:
     return {
-        "message": message[:4000],
+        "message": storable(message[:4000]),
         "step": step.id or step.uses,
         "uses": step.uses,
         "path": path,
@@ -67,7 +71,13 @@ class Journal:
             job.run = run
             return (unit(tx),)
 
-        result = await self.parts.store.transact(fenced, job.run.id)
+        while True:
+            try:
+                result = await self.parts.store.transact(fenced, job.run.id)
+                break
+            except NotBegun:
+                # Giving up would throw away a step's result, and leave the step in doubt.
+                await asyncio.sleep(_PAUSE_WHILE_DOWN)
         if result is None:
             raise Superseded
         return result[0]
@@ -139,7 +149,7 @@ class Journal:
 
     async def inherit_intent(self, step: Step, path: str, step_keys: Callable[[], set[str]]) -> None:
         """Hands an edited step the open intent of what it was before the edit, so that it is settled."""
-        if path in self.records or self.attempt == 1:
+        if path in self.records or self.attempt == 1 or "!" in path:
             return
         for old in self.job.records:
             still_open = old.intent and self.records.get(old.path) is old

@@ -26,7 +26,12 @@ class Ledger:
         return await self._transact(lambda tx: tx.fact(f"run:{run_id}:{life}:{name}"))
 
     async def remember(self, run_id: str, life: int, name: str, value: Any) -> None:
-        await self._transact(lambda tx: tx.set_fact(f"run:{run_id}:{life}:{name}", value, run_id))
+        def unit(tx: Tx) -> None:
+            tx.set_fact(f"run:{run_id}:{life}:{name}", value, run_id)
+            # Only workspaces and the agents in them remember, and they are on this node's disk.
+            self._parts.store.scheduler.prefer_this_node(tx, run_id)
+
+        await self._transact(unit)
 
     async def transcribe(self, run_id: str, turn: str, entries: Sequence[dict[str, Any]]) -> None:
         masked = self._parts.settings.masker.value(list(entries))

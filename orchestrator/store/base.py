@@ -3,9 +3,10 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from contextvars import Context
 from typing import Any, TypeVar
 
-from orchestrator.store.errors import StoreDown
+from orchestrator.store.errors import NotBegun, StoreDown
 from orchestrator.store.rows import Connection
 from orchestrator.store.scheduler import Scheduler
 from orchestrator.store.transaction import Tx
@@ -37,7 +38,8 @@ class Store(ABC):
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._waiting.append((unit, future, run_id))
         if self._writer is None:
-            self._writer = asyncio.create_task(self._write())
+            # In the caller's context, what it logs for other units would carry the caller's ids.
+            self._writer = asyncio.create_task(self._write(), context=Context())
         return future
 
     @abstractmethod
@@ -61,7 +63,10 @@ class Store(ABC):
     async def _attempt(
         self, batch: list[Waiting], apply: Callable[[Tx, Unit], Outcome]
     ) -> tuple[Tx, list[Outcome]]:
-        connection = await self._begin()
+        try:
+            connection = await self._begin()
+        except Exception as error:
+            raise NotBegun(error) from None
         try:
             # Units run here, on the loop: a second thread would only fight it for the interpreter.
             tx = Tx(connection, self.clock())
@@ -77,11 +82,11 @@ class Store(ABC):
     async def _apply(self, batch: list[Waiting]) -> tuple[Tx, list[Outcome]]:
         try:
             return await self._attempt(batch, lambda tx, unit: (unit(tx), None))
-        except self.outages:
-            raise
-        except Exception:
-            # Savepoints cost every unit, so they are used only once one has failed.
-            return await self._attempt(batch, self._apply_guarded)
+        except Exception as error:
+            if isinstance(error, (NotBegun, *self.outages)):
+                raise
+        # Savepoints cost every unit, so they are used only once one has failed.
+        return await self._attempt(batch, self._apply_guarded)
 
     def _apply_guarded(self, tx: Tx, unit: Unit) -> Outcome:
         callbacks, interrupts = len(tx.afterwards), dict(tx.interrupts)
@@ -113,7 +118,8 @@ class Store(ABC):
         try:
             tx, outcomes = await self._apply(batch)
         except Exception as error:
-            outcomes = [(None, StoreDown(f"the store cannot write: {error}"))] * len(batch)
+            kind = NotBegun if isinstance(error, NotBegun) else StoreDown
+            outcomes = [(None, kind(f"the store cannot write: {error}"))] * len(batch)
         else:
             for callback in tx.afterwards:
                 asyncio.get_running_loop().call_soon(callback)

@@ -111,6 +111,16 @@ class Shape(Generic[M]):
                 encoded[name] = as_json(value)
         return encoded
 
+    def order(self, given: set[str]) -> list[ColumnElement[Any]]:
+        """The primary key, disguised unless an index has the matching rows in its order.
+
+        PostgreSQL would otherwise walk the whole table by its key, hoping to meet a match early.
+        """
+        keys: list[ColumnElement[Any]] = list(self.table.primary_key)
+        indexes = (index.columns.keys() for index in self.table.indexes)
+        in_order = any(given >= set(first) and (last,) == self.keys for *first, last in indexes if first)
+        return keys if in_order or not given else [func.coalesce(key, key) for key in keys]
+
     def conditions(self, match: Match) -> list[ColumnElement[bool]]:
         conditions: list[ColumnElement[bool]] = []
         for name, value in match.items():
@@ -133,7 +143,7 @@ def _shape(model: type[M], dialect: Dialect) -> Shape[M]:
 
 class Rows(Generic[M]):
     def __init__(self, model: type[M], connection: Connection) -> None:
-        self.shape = _shape(model, connection.dialect)
+        self.shape: Shape[M] = _shape(model, connection.dialect)
         self._connection = connection
         self._preloaded: dict[str, M] = {}
 
@@ -227,8 +237,14 @@ class Rows(Generic[M]):
 
     def query(self, name: Any, build: Callable[[], ClauseElement], /, **values: Any) -> list[M]:
         """Runs a select of whole rows. `build` is called once for each `name`."""
+        return list(map(self.shape.decode, self.project(name, build, **values)))
+
+    def project(
+        self, name: Any, build: Callable[[], ClauseElement], /, **values: Any
+    ) -> Sequence[Sequence[Any]]:
+        """Like `query`, for a select of any columns."""
         statement, _ = self._prepare(name, build, {})
-        return list(map(self.shape.decode, self._connection.query(statement.sql, statement.bind(values))))
+        return self._connection.query(statement.sql, statement.bind(values))
 
     def _select(self, match: Match, limit: int | None, newest_first: bool) -> list[M]:
         if self._preloaded and len(match) == 1 and (row := self._preloaded.pop(match.get("id", ""), None)):
@@ -241,7 +257,7 @@ class Rows(Generic[M]):
             # An order would tempt the planner away from the unique index.
             if any(given >= names for names in shape.unique):
                 return rows
-            rows = rows.order_by(*(key.desc() if newest_first else key for key in shape.table.primary_key))
+            rows = rows.order_by(*(key.desc() if newest_first else key for key in shape.order(given)))
             return rows.limit(literal_column(str(limit))) if limit else rows
 
         statement, values = self._prepare(("select", limit, newest_first), build, match)

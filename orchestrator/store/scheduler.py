@@ -26,6 +26,9 @@ class Scheduler(Protocol):
     def wake(self, wakes: Mapping[str, float]) -> None:
         """Called once that transaction has committed."""
 
+    def prefer_this_node(self, tx: Tx, run_id: str) -> None:
+        """Has the run come back to this node's disk for as long as a node that uses it lives."""
+
     def aside(self) -> contextlib.AbstractContextManager[None]:
         """Lets one more run work while the caller waits."""
 
@@ -68,6 +71,9 @@ class LocalScheduler:
             else:
                 self._begin(mailbox)
         self._fill_places()
+
+    def prefer_this_node(self, tx: Tx, run_id: str) -> None:
+        """There is no other."""
 
     def has_room(self) -> bool:
         return self._free_places > 0

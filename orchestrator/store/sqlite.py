@@ -77,7 +77,7 @@ class SqliteStore(Store):
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch(0o600)
-            self._lock = path.with_name(f"{path.name}.lock").open("w")
+            self._lock = lock_file(path).open("w")
             fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             driver = _connect(path)
             driver.execute("PRAGMA journal_mode = WAL")
@@ -110,9 +110,18 @@ class SqliteStore(Store):
 
 def read_file(path: Path, query: Callable[[Tx], T], now: float) -> T:
     """Runs a query on a store's file, whether or not a server has it open."""
-    with closing(_connect(f"{path.resolve().as_uri()}?mode=ro")) as driver:
+    with closing(connect_read_only(path)) as driver:
         driver.execute("BEGIN")
         return query(Tx(_Connection(driver), now))
+
+
+def connect_read_only(path: Path) -> sqlite3.Connection:
+    return _connect(f"{path.resolve().as_uri()}?mode=ro")
+
+
+def lock_file(path: Path) -> Path:
+    """Held by the server that uses the store."""
+    return path.with_name(f"{path.name}.lock")
 
 
 def _connect(target: Path | str) -> sqlite3.Connection:

@@ -191,7 +191,7 @@ class MailRow(SQLModel, table=True):
     __table_args__ = (
         Index("mail_by_run", "run_id", "status", "id"),
         Index("mail_by_event", "event_id"),
-        _partial("mail_unfinished", "run_id", where="status IN ('queued', 'running')"),
+        _partial("mail_unfinished", "run_id", "status", where="status IN ('queued', 'running')"),
     )
 
     id: int = _serial()
@@ -300,10 +300,13 @@ class StrayRow(SQLModel, table=True):
 
 class GateRow(SQLModel, table=True):
     __tablename__ = "gates"
-    __table_args__ = (_partial("gates_open", "id", where="status = 'open'"),)
+    __table_args__ = (
+        Index("gates_by_run", "run_id", "status"),
+        _partial("gates_open", "id", where="status = 'open'"),
+    )
 
     id: str = Field(primary_key=True)
-    run_id: str = Field(index=True)
+    run_id: str
     life: int
     key: str
     subject: str = ""

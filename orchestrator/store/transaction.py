@@ -135,7 +135,7 @@ class Tx:
         return [
             TIMERS,
             *(f"lane:{lane}" for (lane,) in self.select(select(col(InboxRow.lane)).distinct())),
-            *(f"run:{run_id}" for (run_id,) in self.select(mail.distinct())),
+            *dict.fromkeys(f"run:{run_id}" for (run_id,) in self.select(mail)),
         ]
 
     def select(self, statement: Any) -> list[Any]:

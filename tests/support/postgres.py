@@ -125,7 +125,7 @@ class Postgres:
     @cached_property
     def _template(self):
         async def migrate():
-            await (await PostgresStore.open(self.address("migrated"), time.time, 20)).close()
+            await (await PostgresStore.open(self.address("migrated"), time.time, self.folder, 20)).close()
 
         self.sql("CREATE DATABASE migrated")
         with ThreadPoolExecutor(1) as thread:

@@ -8,5 +8,6 @@ from orchestrator.store.errors import CannotOpen
 def require_postgres() -> None:
     if not (find_spec("psycopg") and find_spec("pgqueuer")):
         raise CannotOpen(
-            "storage.database: the PostgreSQL driver is not installed; run `pip install 'treadle[postgres]'`"
+            "storage.database: the PostgreSQL driver is not installed; "
+            "in a clone of Treadle, run `pip install '.[postgres]'`"
         )

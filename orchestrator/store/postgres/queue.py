@@ -19,7 +19,7 @@ from orchestrator.store.postgres.wire import Outage, Wire, connection_options, f
 log = structlog.get_logger()
 
 JOBS = db_settings().qualified.queue_table
-JOB_LOG = db_settings().qualified.queue_table_log
+_JOB_LOG = db_settings().qualified.queue_table_log
 RUNS, OTHERS = QueueEntrypoint("runs"), QueueEntrypoint("others")
 
 _VERSION = version("pgqueuer")
@@ -36,15 +36,22 @@ _END_JOBS = f"""
     UPDATE {JOBS} SET status = 'queued', queue_manager_id = NULL
     WHERE id = ANY($1) AND queue_manager_id = $2 AND id NOT IN (SELECT id FROM finished)
 """
+# No node could show life while the database was down, so none is taken for dead on that account.
+_FORGIVE_SILENCE = f"UPDATE {JOBS} SET heartbeat = now() WHERE heartbeat < pg_postmaster_start_time()"
+_DROP_THE_LOG = (
+    "CREATE OR REPLACE FUNCTION discard() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END'",
+    f"CREATE OR REPLACE TRIGGER discard BEFORE INSERT ON {_JOB_LOG} FOR EACH ROW EXECUTE FUNCTION discard()",
+)
 
 
 class Driver:
     """While it is open, a statement waits for a lost database to return."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, on_connecting: str = _FORGIVE_SILENCE) -> None:
         self.shutdown = asyncio.Event()
         self.tm = TaskManager()
         self._address = address
+        self._on_connecting = on_connecting
         self._wire: Wire | None = None
         self._turn = asyncio.Lock()
         self._listeners: dict[str, Callable[[str], None]] = {}
@@ -55,6 +62,7 @@ class Driver:
                 async with self._turn:
                     if self._wire is None or self._wire.closed:
                         self._wire = await asyncio.to_thread(Wire, self._address, _SETTINGS, _PATIENCE)
+                        self._wire.execute(self._on_connecting)
                     result = await self._wire.ask(query, args, _PATIENCE)
                     names = [(result.fname(column) or b"").decode() for column in range(result.nfields)]
                     return [dict(zip(names, row, strict=True)) for row in self._wire.rows(result)]
@@ -116,15 +124,16 @@ class _Queries(Queries):
 
 
 class Manager(QueueManager):
-    def __init__(self, driver: Driver, has_room: Callable[[], bool]) -> None:
+    def __init__(self, driver: Driver, own: QueueEntrypoint, has_room: Callable[[], bool]) -> None:
         queries = _Queries(driver)
         super().__init__(queries)
         queries.manager_id = self.queue_manager_id
+        self._own = own
         self._has_room = has_room
 
     def entrypoints_below_capacity_limits(self) -> set[QueueEntrypoint]:
-        """A node that is full leaves runs to the others, and still routes and fires timers."""
-        return {RUNS, OTHERS} if self._has_room() else {OTHERS}
+        """A node that is full leaves runs to the others, but still routes, fires timers and takes its own."""
+        return {OTHERS, self._own, RUNS} if self._has_room() else {OTHERS, self._own}
 
     async def verify_structure(self) -> None:
         """`install` has seen to it, and looking again is most of a start's time."""
@@ -132,11 +141,16 @@ class Manager(QueueManager):
 
 async def install(address: str) -> None:
     """Makes or upgrades PGQueuer's tables, whose comment names the version that last did."""
-    driver = Driver(address)
+    driver = Driver(address, on_connecting="")
     driver.shutdown.set()
     try:
-        await Queries(driver).upgrade()
-        await driver.execute(f"COMMENT ON TABLE {JOBS} IS '{_VERSION}'")
+        queries = Queries(driver)
+        async with queries.schema_lock():
+            await queries.upgrade()
+            # Nothing reads its log of jobs, and it never prunes it.
+            for statement in _DROP_THE_LOG:
+                await driver.execute(statement)
+            await driver.execute(f"COMMENT ON TABLE {JOBS} IS '{_VERSION}'")
     finally:
         driver.close()
 

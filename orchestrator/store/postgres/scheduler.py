@@ -13,7 +13,9 @@ from functools import partial
 from typing import Any
 
 import orjson
+import structlog
 from pgqueuer import Job
+from pgqueuer.domain.types import QueueEntrypoint
 
 from orchestrator.store.base import Store
 from orchestrator.store.errors import StoreDown
@@ -21,6 +23,8 @@ from orchestrator.store.postgres.queue import JOBS, OTHERS, RUNS, Driver, Manage
 from orchestrator.store.scheduler import LONGEST_ALARM, Drain, LocalScheduler
 from orchestrator.store.text import storable
 from orchestrator.store.transaction import Tx
+
+log = structlog.get_logger()
 
 _INTERRUPTS = "treadle_interrupts"
 _ALARM = "alarm:"
@@ -49,6 +53,12 @@ _RELEASE = """
     )
 """
 _STILL_CLAIMED = "SELECT mailbox, job, wakes FROM claims WHERE mailbox = ANY($1)"
+_PREFERENCES = "SELECT run_id, value FROM facts WHERE name = ANY($1)"
+# A job that was never taken has its time of birth for a heartbeat.
+_OPEN_TO_ALL = f"""
+    UPDATE {JOBS} SET entrypoint = '{RUNS}'
+    WHERE entrypoint LIKE '{RUNS}@%' AND heartbeat < now() - $1::interval
+"""
 JOBS_HELD = f"SELECT id FROM {JOBS} WHERE id = ANY($1) AND queue_manager_id = $2"
 
 
@@ -67,12 +77,13 @@ class _Held:
 
 
 class SharedScheduler:
-    def __init__(self, store: Store, address: str, takeover_after: float) -> None:
+    def __init__(self, store: Store, address: str, disk: str, takeover_after: float) -> None:
         self._store = store
         self._takeover_after = takeover_after
         self._local = LocalScheduler(store.clock)
         self._driver = Driver(address)
-        self._manager = Manager(self._driver, self._local.has_room)
+        self._own = QueueEntrypoint(f"{RUNS}@{disk}")
+        self._manager = Manager(self._driver, self._own, self._local.has_room)
         self._enqueue = self._manager.queries.qbq.build_enqueue_query()  # type: ignore[attr-defined]
         self._job_size = _MOST_IN_A_JOB
         self._held: dict[int, _Held] = {}
@@ -85,7 +96,7 @@ class SharedScheduler:
     def start(self, drain: Drain, concurrent_runs: int) -> None:
         self._job_size = min(concurrent_runs, _MOST_IN_A_JOB)
         self._local.start(partial(self._drain, drain), concurrent_runs)
-        for entrypoint in (RUNS, OTHERS):
+        for entrypoint in (RUNS, OTHERS, self._own):
             self._manager.entrypoint(entrypoint)(self._hold)
         listening = asyncio.Event()
         listen = self._driver.listen([self._manager.channel, _INTERRUPTS], listening)
@@ -101,9 +112,8 @@ class SharedScheduler:
         later = {_ALARM + storable(mailbox): at for mailbox, at in tx.wakes.items() if at > tx.now}
         if now:
             claimed = {mailbox for (mailbox,) in tx.connection.query(_WAKE_CLAIMED, [now])}
-            runs = [mailbox for mailbox in now if mailbox not in claimed and mailbox.startswith("run:")]
-            others = [mailbox for mailbox in now if mailbox not in claimed and not mailbox.startswith("run:")]
-            for entrypoint, mailboxes in ((OTHERS, others), (RUNS, runs)):
+            unclaimed = [mailbox for mailbox in now if mailbox not in claimed]
+            for entrypoint, mailboxes in self._by_entrypoint(tx, unclaimed).items():
                 for start in range(0, len(mailboxes), self._job_size):
                     self._add_job(tx, entrypoint, mailboxes[start : start + self._job_size])
         if later:
@@ -114,6 +124,9 @@ class SharedScheduler:
 
     def wake(self, wakes: Mapping[str, float]) -> None:
         """The commit has notified every node."""
+
+    def prefer_this_node(self, tx: Tx, run_id: str) -> None:
+        tx.set_fact(f"disk:run:{run_id}", self._own, run_id)
 
     def aside(self) -> contextlib.AbstractContextManager[None]:
         return self._local.aside()
@@ -151,6 +164,16 @@ class SharedScheduler:
         for job in jobs & self._held.keys():
             self._let_go(job)
 
+    def _by_entrypoint(self, tx: Tx, mailboxes: list[str]) -> dict[str, list[str]]:
+        facts = [f"disk:{mailbox}" for mailbox in mailboxes if mailbox.startswith("run:")]
+        found = tx.connection.query(_PREFERENCES, [facts]) if facts else []
+        preferred = {f"run:{run_id}": orjson.loads(entrypoint) for run_id, entrypoint in found}
+        groups: dict[str, list[str]] = {}
+        for mailbox in mailboxes:
+            entrypoint = preferred.get(mailbox, RUNS) if mailbox.startswith("run:") else OTHERS
+            groups.setdefault(entrypoint, []).append(mailbox)
+        return groups
+
     def _add_job(self, tx: Tx, entrypoint: str, mailboxes: list[str], due: float | None = None) -> None:
         delay = timedelta(seconds=due - tx.now if due else 0)
         priority = int(entrypoint == OTHERS)
@@ -162,13 +185,19 @@ class SharedScheduler:
             _INTERRUPTS, lambda news: self._store.on_interrupt(*orjson.loads(news))
         )
         await listening.wait()
-        await self._manager.run(
-            # Bounds the wait for a dead node's job, and for one whose notice was missed.
-            dequeue_timeout=timedelta(seconds=min(self._takeover_after / 4, 1)),
-            batch_size=_JOBS_AT_A_TIME,
-            heartbeat_timeout=timedelta(seconds=self._takeover_after),
-            log_aggregation_interval=timedelta(0),
-        )
+        while self._working:
+            try:
+                await self._manager.run(
+                    # Bounds the wait for a dead node's job, and for one whose notice was missed.
+                    dequeue_timeout=timedelta(seconds=min(self._takeover_after / 4, 1)),
+                    batch_size=_JOBS_AT_A_TIME,
+                    heartbeat_timeout=timedelta(seconds=self._takeover_after),
+                    log_aggregation_interval=timedelta(0),
+                )
+            except Exception as error:
+                if self._working:
+                    log.error("work could not be taken, and will be tried again", error=str(error))
+                    await asyncio.sleep(self._takeover_after / 4)
 
     async def _hold(self, job: Job) -> None:
         """PGQueuer keeps the job's heartbeat until this returns."""
@@ -240,9 +269,10 @@ class SharedScheduler:
         self._released.set()
 
     async def _keep_checking(self) -> None:
-        """Every transaction checks that the jobs are still ours. A long step makes none of its own."""
         while True:
             await asyncio.sleep(self._takeover_after / 4)
+            await self._driver.execute(_OPEN_TO_ALL, timedelta(seconds=self._takeover_after))
+            # Every transaction checks that the jobs are still ours, but a long step makes none.
             if self._held:
                 await self._insist(lambda tx: None)
 

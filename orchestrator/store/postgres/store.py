@@ -2,10 +2,12 @@
 
 import asyncio
 import re
+import secrets
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 from typing import Self, TypeVar
 
 import psycopg
@@ -24,7 +26,7 @@ from orchestrator.store.transaction import Tx
 T = TypeVar("T")
 
 _LOCK = 0x74726561
-TAKE_TURN = f"SELECT pg_advisory_xact_lock({_LOCK})"
+_TAKE_TURN = f"SELECT pg_advisory_xact_lock({_LOCK})"
 _LONGEST_SILENCE = 5
 """Seconds for which a node that holds the lock may say nothing, or be told nothing."""
 _LONGEST_WAIT = 10
@@ -60,9 +62,11 @@ class PostgresStore(Store):
     scheduler: SharedScheduler
     outages = (Outage,)
 
-    def __init__(self, address: str, wire: Wire, clock: Callable[[], float], takeover_after: float) -> None:
+    def __init__(
+        self, address: str, wire: Wire, clock: Callable[[], float], disk: str, takeover_after: float
+    ) -> None:
         super().__init__(clock)
-        self.scheduler = SharedScheduler(self, address, takeover_after)
+        self.scheduler = SharedScheduler(self, address, disk, takeover_after)
         self.blank = Tx(wire, 0)
         self._address = address
         self._wire = wire
@@ -70,18 +74,21 @@ class PostgresStore(Store):
         self._reading: dict[int, Wire] = {}
 
     @classmethod
-    async def open(cls, address: str, clock: Callable[[], float], takeover_after: float) -> Self:
-        with explained(address):
+    async def open(
+        cls, address: str, clock: Callable[[], float], data_folder: Path, takeover_after: float
+    ) -> Self:
+        disk = _name_of(data_folder)
+        with _explained(address):
             wire = await asyncio.to_thread(_connect_writer, address)
             try:
-                if not is_current(wire):
+                if not _is_current(wire):
                     await asyncio.to_thread(_migrate, address)
                 if not queue.is_installed(wire):
                     await queue.install(address)
             except BaseException:
                 wire.close()
                 raise
-        return cls(address, wire, clock, takeover_after)
+        return cls(address, wire, clock, disk, takeover_after)
 
     async def read(self, query: Callable[[Tx], T]) -> T:
         try:
@@ -114,7 +121,7 @@ class PostgresStore(Store):
         wire, (jobs, node) = self._wire, self.scheduler.holdings()
         wire.execute("BEGIN ISOLATION LEVEL READ COMMITTED")
         wire.replan_now_and_then()
-        wire.execute(TAKE_TURN)
+        wire.execute(_TAKE_TURN)
         # Whoever takes a job over after this look must wait for the lock, and so has the last word.
         held = wire.rows(await wire.ask(JOBS_HELD, (jobs, node), _LONGEST_WAIT))
         self.scheduler.lose(set(jobs) - {job for (job,) in held})
@@ -134,10 +141,10 @@ class PostgresStore(Store):
         try:
             if wire is None:
                 raise Outage
-            begin_snapshot(wire)
+            _begin_snapshot(wire)
         except Outage:
-            wire = self._reading[threading.get_ident()] = connect_reader(self._address)
-            begin_snapshot(wire)
+            wire = self._reading[threading.get_ident()] = _connect_reader(self._address)
+            _begin_snapshot(wire)
         try:
             result = query(Tx(wire, self.clock()))
             wire.query("ROLLBACK")
@@ -150,22 +157,42 @@ class PostgresStore(Store):
         return result
 
 
-def connect_reader(address: str) -> Wire:
+@contextmanager
+def snapshot(address: str) -> Iterator[Tx]:
+    """The store as it is now, read without opening it."""
+    with _explained(address), closing(_connect_reader(address)) as wire:
+        _begin_snapshot(wire)
+        if not _is_current(wire):
+            raise CannotOpen(
+                "storage.database: it has no store of this version of Treadle; use the one that serves it"
+            )
+        yield Tx(wire, 0)
+
+
+def _name_of(data_folder: Path) -> str:
+    """Outlasts a restart, and is the same for nodes that share the folder."""
+    data_folder.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError), (data_folder / "node-id").open("x") as file:
+        file.write(secrets.token_hex(8))
+    return (data_folder / "node-id").read_text(errors="replace").strip()
+
+
+def _connect_reader(address: str) -> Wire:
     return Wire(address, _READING, _LONGEST_READ + 1)
 
 
-def begin_snapshot(wire: Wire) -> None:
+def _begin_snapshot(wire: Wire) -> None:
     wire.query("BEGIN ISOLATION LEVEL REPEATABLE READ, READ ONLY")
 
 
-def is_current(wire: Wire) -> bool:
+def _is_current(wire: Wire) -> bool:
     if wire.query("SELECT to_regclass('alembic_version')") == [(None,)]:
         return False
     return wire.query("SELECT version_num FROM alembic_version") == [(HEAD,)]
 
 
 @contextmanager
-def explained(address: str) -> Iterator[None]:
+def _explained(address: str) -> Iterator[None]:
     """Turns the driver's errors into CannotOpen."""
     if not _is_well_formed(address):
         raise CannotOpen(
@@ -205,5 +232,5 @@ def _migrate(address: str) -> None:
     engine = create_engine("postgresql+psycopg://", connect_args=options, poolclass=NullPool)
     with engine.begin() as connection:
         # Whoever waited here then finds the schema current.
-        connection.exec_driver_sql(TAKE_TURN)
+        connection.exec_driver_sql(_TAKE_TURN)
         migrate(connection)

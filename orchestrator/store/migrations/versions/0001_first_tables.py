@@ -133,7 +133,7 @@ def upgrade() -> None:
         sqlite_where=sa.text("status = 'open'"),
         postgresql_where=sa.text("status = 'open'"),
     )
-    op.create_index("ix_gates_run_id", "gates", ["run_id"])
+    op.create_index("gates_by_run", "gates", ["run_id", "status"])
     op.create_table(
         "inbox",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -178,7 +178,7 @@ def upgrade() -> None:
     op.create_index(
         "mail_unfinished",
         "mail",
-        ["run_id"],
+        ["run_id", "status"],
         sqlite_where=sa.text("status IN ('queued', 'running')"),
         postgresql_where=sa.text("status IN ('queued', 'running')"),
     )

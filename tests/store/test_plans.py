@@ -1,0 +1,151 @@
+"""Starting, routing and advancing read no more of a store with a long history than of an empty one."""
+
+import re
+from pathlib import Path
+
+import pytest
+import sqlalchemy as sa
+from sqlmodel import SQLModel
+
+from orchestrator.engine.retention import prune
+from orchestrator.store import sqlite
+from orchestrator.store.postgres.store import _connect_writer
+from orchestrator.store.postgres.wire import Wire
+from tests.store.waiting_runs import WORKFLOWS
+from tests.support.workflow_text import on_an_issue, on_start
+
+# The tables that grow, each with the columns that pick out few of its rows.
+SELECTIVE = {
+    "runs": {"id", "key", "parent_id"},
+    "mail": {"id", "run_id", "event_id"},
+    "steps": {"id", "mail_id"},
+    "events": {"id", "identity", "delivery_id"},
+    "deliveries": {"id"},
+    "notes": {"id", "run_id"},
+    "gates": {"id", "run_id"},
+    "correlations": {"id", "run_id", "name"},
+    "strays": {"id", "name"},
+    "timers": {"name", "run_id", "due"},
+    "places": {"id", "run_id", "group"},
+    "facts": {"name", "run_id"},
+    "artifacts": {"run_id", "hash"},
+    "transcripts": {"id", "run_id"},
+}
+# Read from one end: the first holds only work in hand, and the others are read with a limit.
+READ_IN_ORDER = {"mail_unfinished", "ix_timers_due", "runs_live"}
+ROWS = 5000
+ISSUE_FLOW = on_an_issue("""
+    initial: open
+    open:
+      on:
+        issue.assigned: {steps: [{uses: issue.comment, with: {body: hello}}]}
+        issue.commented: {debounce: 5s, steps: [{uses: state.var, with: {n: 1}}]}
+""")
+
+
+@pytest.fixture
+async def statements(rig, monkeypatch):
+    """Every query, update and delete of a day's work, with how many parameters it takes."""
+    seen = {}
+    for kind in (sqlite._Connection, Wire):
+
+        def spy(self, sql, parameters=(), execute=kind.execute):
+            seen[sql] = len(parameters)
+            execute(self, sql, parameters)
+
+        monkeypatch.setattr(kind, "execute", spy)
+    grouped = on_start("{uses: sleep, with: {duration: 1m}}", top="concurrency: {group: one}")
+    waves = on_start("{uses: run.spawn, with: {workflow: grouped}}", "{uses: run.wave}")
+    flows = {name: WORKFLOWS[name] for name in ("caller", "sleeper", "gated")}
+    await rig.boot(**flows, issues=ISSUE_FLOW, grouped=grouped, waves=waves)
+    await rig.assign()
+    await rig.comment("one")
+    await rig.comment("to no run", await rig.person().open_issue("acme/api", "Another"))
+    for workflow in ("caller", "grouped", "waves"):
+        await rig.start(workflow)
+    await rig.decide(await rig.start("gated"), "ship")
+    await rig.do("cancel", await rig.start("gated"))
+    (rig.folder / "workflows" / "issues.yml").unlink()
+    await rig.restart()
+    await rig.wait(7200)
+    rig.now += 100 * 86400
+    await prune(rig.app.engine.parts, 1)
+    await rig.app.stop()
+    monkeypatch.undo()
+    ours = re.compile(rf"\s*(SELECT|UPDATE|DELETE|WITH RECURSIVE)\b.*\b({'|'.join(SELECTIVE)})\b", re.DOTALL)
+    found = {sql: count for sql, count in seen.items() if ours.match(sql)}
+    assert len(found) > 60
+    return found
+
+
+def reads_few_rows(table, index, columns):
+    return table not in SELECTIVE or index in READ_IN_ORDER or bool(SELECTIVE[table] & set(columns))
+
+
+def wide_reads_in_sqlite(file, statements):
+    """It keeps no statistics, so its plans are the same at any size."""
+    driver = sqlite.connect_read_only(file)
+    for sql, count in statements.items():
+        for *_, step in driver.execute(f"EXPLAIN QUERY PLAN {sql}", [None] * count):
+            if read := re.match(r"(?:SCAN|SEARCH) (\w+)(?:.* INDEX (\w+))?", step):
+                columns = re.findall(r"(\w+)[=><]", step.replace("rowid", "id"))
+                if not reads_few_rows(read[1], read[2], columns):
+                    yield f"{step}: {sql}"
+    driver.close()
+
+
+def fill(wire):
+    """With finished runs of one workflow, and gates that nobody decides."""
+    for name, selective in SELECTIVE.items():
+        values = []
+        for column in SQLModel.metadata.tables[name].columns:
+            if column.name in selective:
+                values.append("n" if column.type.python_type in (int, float) else "'0' || n")
+            elif column.name == "status":
+                values.append("'open'" if name == "gates" else "'completed'")
+            else:
+                values.append("true" if isinstance(column.type, sa.Boolean) else "'1'")
+        rows = f"SELECT {', '.join(values)} FROM generate_series(1000, {1000 + ROWS}) n"
+        wire.query(f"INSERT INTO {name} {rows}")
+
+
+def wide_reads_in_postgres(wire, statements):
+    def scans(node):
+        yield from [node] if node["Node Type"].endswith("Scan") and "Relation Name" in node else []
+        for child in node.get("Plans", []):
+            yield from scans(child)
+
+    for sql, count in statements.items():
+        wire.query(f"PREPARE tried AS {sql}")
+        arguments = f"({', '.join(['NULL'] * count)})" if count else ""
+        (((plan,),),) = wire.query(f"EXPLAIN (FORMAT JSON) EXECUTE tried{arguments}")
+        wire.query("DEALLOCATE tried")
+        for scan in scans(plan["Plan"]):
+            table, index = scan["Relation Name"], scan.get("Index Name")
+            if not reads_few_rows(table, index, leading_columns(table, index, scan.get("Index Cond", ""))):
+                yield f"{table} by {index}: {sql}"
+
+
+def leading_columns(table, index, condition):
+    declared = SQLModel.metadata.tables[table]
+    columns = next((each for each in declared.indexes if each.name == index), declared.primary_key).columns
+    for name in columns.keys():  # noqa: SIM118
+        if not re.search(rf'\("?{name}"?[) ]', condition):
+            return
+        yield name
+
+
+def assert_none(reads):
+    assert not (found := "\n\n".join(reads)), found
+
+
+async def test_no_statement_reads_much_of_a_table_that_grows(statements, database):
+    if isinstance(database, Path):
+        assert_none(wide_reads_in_sqlite(database, statements))
+        return
+    wire = _connect_writer(database)
+    fill(wire)
+    assert_none(wide_reads_in_postgres(wire, statements))
+    wire.query("ANALYZE")
+    assert_none(wide_reads_in_postgres(wire, statements))
+    wire.close()
