@@ -1,7 +1,10 @@
 PYTHON ?= python3
 JOBS ?= 3
 
-.PHONY: run test lint bench
+# The tests start hundreds of processes, which would each compile the project again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run test lint docs bench torture
 
 run: .venv-run/.installed
 	@PATH="$(CURDIR)/.venv-run/bin:$$PATH" .venv-run/bin/treadle serve --config config/orchestrator.yml $(ARGS)
@@ -14,6 +17,12 @@ lint: .venv/.installed
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 	.venv/bin/lint-imports
+
+torture: .venv/.installed
+	.venv/bin/python -m tests.torture $(ARGS)
+
+docs: .venv/.installed
+	.venv/bin/python -m docs.reference.generate
 
 bench: .venv-bench/.installed
 	PATH="$(CURDIR)/.venv-bench/bin:$$PATH" .venv-bench/bin/python -m benchmarks $(ARGS)

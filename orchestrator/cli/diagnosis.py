@@ -88,10 +88,14 @@ async def _of_connector(
     running = [one for name, one in library.workflows.items() if one.enabled and name not in library.shadowed]
     actions = app.toolbox.actions
     used = {name for workflow in running for name in workflow.actions_used if name in actions}
+    events = {event for workflow in running for rule in workflow.rules for event in rule.events}
+    if app.config.workflows.repository_workflows and "repository" in connector.capabilities:
+        events.add("push.human")
+        used.add("file.read")
     # Steps in a workspace reach the forge too, through git.
     offered = connector.capabilities | ({"workspace"} if "repository" in connector.capabilities else set())
     needs = Needs(
-        events=frozenset(event for workflow in running for rule in workflow.rules for event in rule.events),
+        events=frozenset(events),
         actions=frozenset(name for name in used if actions[name].capability in offered),
         repos=repos,
         webhook_url=app.url and f"{app.url}/webhooks/{connector.id}",

@@ -26,9 +26,12 @@ async def test_doctor_holds_a_hook_to_what_the_workflows_need(tmp_path):
         assert done.returncode == 1
         assert f"{PUBLIC_URL}/webhooks/hub" in done.stdout
         assert "fix:" in done.stdout
-        home.add_hook(f"{PUBLIC_URL}/webhooks/hub", ["*"])
+        home.add_hook(f"{PUBLIC_URL}/webhooks/hub", ["issues"])
         done = await doctor()
         assert done.returncode == 0, done.stdout
+        place.configure(config | {"workflows": {"repositoryWorkflows": True}})
+        done = await doctor()
+        assert (done.returncode, "push" in done.stdout) == (1, True), done.stdout
     assert not place.data.exists()
 
 

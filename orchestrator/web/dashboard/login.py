@@ -1,15 +1,18 @@
 """Logging in by link, password, token or OIDC, and out again."""
 
 import secrets
+from typing import TYPE_CHECKING
 from urllib.parse import quote, unquote, urlsplit
 
 from aiohttp import web
 
 from orchestrator.web.auth import Login
 from orchestrator.web.dashboard.formats import sentence
-from orchestrator.web.dashboard.oidc import Attempt
 from orchestrator.web.dashboard.visit import Pages, Visit, local_forge_id, own_address
 from orchestrator.web.problems import Refusal
+
+if TYPE_CHECKING:
+    from orchestrator.web.dashboard.oidc import Attempt
 
 page = Pages()
 
@@ -79,7 +82,10 @@ async def log_out(visit: Visit) -> web.Response:
     return response
 
 
-def _attempt(visit: Visit, secret: str) -> Attempt:
+def _attempt(visit: Visit, secret: str) -> "Attempt":
+    # Imported late: its cryptography takes 10 MB, which a server without OIDC never needs.
+    from orchestrator.web.dashboard.oidc import Attempt
+
     if (settings := visit.backend.config.auth.oidc) is None:
         raise Refusal(404, "this server has no `auth.oidc`; log in another way")
     return Attempt(settings, f"{visit.backend.url}/login/oidc/callback", secret)
