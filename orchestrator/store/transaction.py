@@ -129,13 +129,17 @@ class Tx:
 
     def mailboxes_with_work(self) -> list[str]:
         """What a scheduler wakes at start."""
-        mail = select(col(MailRow.run_id)).where(
-            col(MailRow.status).in_([constant("queued"), constant("running")])
+        lanes = self.inbox.project("lanes", lambda: select(col(InboxRow.lane)).distinct())
+        runs = self.mail.project(
+            "unfinished",
+            lambda: select(col(MailRow.run_id)).where(
+                col(MailRow.status).in_([constant("queued"), constant("running")])
+            ),
         )
         return [
             TIMERS,
-            *(f"lane:{lane}" for (lane,) in self.select(select(col(InboxRow.lane)).distinct())),
-            *dict.fromkeys(f"run:{run_id}" for (run_id,) in self.select(mail)),
+            *(f"lane:{lane}" for (lane,) in lanes),
+            *dict.fromkeys(f"run:{run_id}" for (run_id,) in runs),
         ]
 
     def select(self, statement: Any) -> list[Any]:
