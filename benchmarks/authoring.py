@@ -83,9 +83,12 @@ def measure() -> dict[str, float]:
 def authoring(folder: Path | None = None) -> list[Figure]:
     measured = measure()
     return [
-        Figure(f"{_NAMES[command]}, {kind}", measured[command + suffix], at_most=mark)
+        Figure(
+            f"{_NAMES[command]}, seconds ({measured[f'{command}_cpu']:.2f} of CPU)",
+            measured[command],
+            at_most=mark,
+        )
         for command, mark in _MARKS.items()
-        for suffix, kind in (("", "seconds"), ("_cpu", "CPU seconds"))
     ]
 
 

@@ -12,6 +12,8 @@ from orchestrator.cli.output import Failure, one_line, say
 if TYPE_CHECKING:
     from orchestrator.testing.suite import Suite
 
+_MOST_PROCESSES = 8
+
 
 def test(
     paths: Annotated[
@@ -28,8 +30,6 @@ def test(
     """Run scenarios on the real engine, offline and with no secrets."""
     import logging
 
-    import uvloop
-
     from orchestrator.logs import configure_logs
     from orchestrator.plugins import PluginError
     from orchestrator.testing.cases import find_files
@@ -45,7 +45,7 @@ def test(
         if not (files := find_files(paths)):
             places = ", ".join(map(str, paths))
             raise Failure(f"there is no scenario in {places}; one is a file with `kind: WorkflowTest`")
-        uvloop.run(_run(suite, [_short(file) for file in files]))
+        _run(suite, [_short(file) for file in files])
     except PluginError as error:
         raise Failure(str(error)) from None
     _summarise(suite)
@@ -59,13 +59,13 @@ def _short(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-async def _run(suite: "Suite", files: list[Path]) -> None:
+def _run(suite: "Suite", files: list[Path]) -> None:
     from textwrap import indent
 
     from orchestrator.testing.suite import explanation
 
     file = ""
-    async for result in suite.run(files):
+    for result in suite.run(files, min(os.cpu_count() or 1, _MOST_PROCESSES)):
         if result.file != file:
             say(one_line(file := result.file))
         crashes = f" ({result.crashes} crashes)" if result.crashes else ""

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from orchestrator.sdk import Action
-    from orchestrator.testing.suite import Suite
 
 
 class Scenarios:
@@ -20,17 +19,14 @@ class Scenarios:
     def run(self, *paths: str | Path, chaos: bool = False, actions: Sequence[Action] = ()) -> None:
         """Runs scenario files, or the folders that hold them. `actions` need not be installed."""
         __tracebackhide__ = True
-        import uvloop
-
         from orchestrator.testing.cases import find_files
         from orchestrator.testing.suite import Suite, explanation
 
         files, suite = find_files([Path(path) for path in paths]), Suite(chaos, actions)
         if not files:
             raise AssertionError(f"there is no scenario in {', '.join(map(str, paths)) or 'no path at all'}")
-        uvloop.run(_exhaust(suite, files))
-        if suite.failed:
-            raise AssertionError("\n\n".join(f"{one.name}\n{explanation(one)}" for one in suite.failed))
+        if failed := [result for result in suite.run(files) if result.findings]:
+            raise AssertionError("\n\n".join(f"{one.name}\n{explanation(one)}" for one in failed))
 
     def run_text(
         self, scenarios: str, *workflows: str, chaos: bool = False, actions: Sequence[Action] = ()
@@ -45,8 +41,3 @@ class Scenarios:
         for name, text in (texts | {"scenarios.test.yml": scenarios}).items():
             (folder / name).write_text(textwrap.dedent(text), encoding="utf-8")
         self.run(folder, chaos=chaos, actions=actions)
-
-
-async def _exhaust(suite: Suite, files: Sequence[Path]) -> None:
-    async for _ in suite.run(files):
-        pass

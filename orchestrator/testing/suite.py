@@ -1,11 +1,18 @@
 """Running scenario files, and reporting on them."""
 
+import signal
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
+from multiprocessing import get_context
 from pathlib import Path
 from textwrap import indent
 from xml.etree import ElementTree
+
+import uvloop
 
 from orchestrator.language.model import AFTER, Place
 from orchestrator.language.yaml_reader import YamlError
@@ -17,6 +24,9 @@ from orchestrator.testing.world import World
 
 UNREADABLE = "(the file)"
 
+_WORTH_SHARING = 6
+_inherited: list[Case] = []
+
 
 @dataclass
 class Suite:
@@ -25,37 +35,24 @@ class Suite:
     results: list[Result] = field(default_factory=list)
     _transitions: dict[Place, str] = field(default_factory=dict)
 
-    async def run(self, files: Sequence[Path]) -> AsyncIterator[Result]:
+    def run(self, files: Sequence[Path], processes: int = 1) -> Iterator[Result]:
+        """In the order of the files, however many processes play them."""
         reader = Reader(self.actions)
-        for file in files:
-            try:
-                cases = reader.read(file)
-            except YamlError as error:
-                self.results.append(Result(str(file), UNREADABLE, [Finding(one) for one in error.problems]))
-                yield self.results[-1]
-                continue
-            for case in cases:
-                self.results.append(await self._play(case))
+        entries = [entry for file in files for entry in _read(reader, file)]
+        cases = [entry for entry in entries if isinstance(entry, Case)]
+        for case in cases:
+            self._note_transitions(case)
+        with closing(_play_all(cases, self.with_chaos, processes)) as played:
+            for entry in entries:
+                self.results.append(next(played) if isinstance(entry, Case) else entry)
                 yield self.results[-1]
 
-    async def _play(self, case: Case) -> Result:
+    def _note_transitions(self, case: Case) -> None:
         workflow = case.library.workflows[case.workflow]
         for transition in workflow.transitions:
             event = "its timer" if transition.event == AFTER else transition.event
             where = "" if workflow.short_form else f" in {transition.state}"
             self._transitions[transition.place] = f"{workflow.name}: {event}{where}"
-        began, world = time.perf_counter(), World(case)
-        play = chaos.Watched(world) if self.with_chaos else Play(world)
-        try:
-            result = Result(case.document.file, case.scenario.name, await play.run(), reached=world.reached)
-            if result.findings:
-                result.timeline = await world.query(display.timelines)
-        finally:
-            await world.close()
-        if isinstance(play, chaos.Watched) and not result.findings:
-            await chaos.shake(play, result)
-        result.seconds = time.perf_counter() - began
-        return result
 
     @property
     def failed(self) -> list[Result]:
@@ -91,6 +88,49 @@ class Suite:
         ElementTree.indent(root)
         content: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
         return content
+
+
+def _read(reader: Reader, file: Path) -> Sequence[Case | Result]:
+    try:
+        return reader.read(file)
+    except YamlError as error:
+        return [Result(str(file), UNREADABLE, [Finding(problem) for problem in error.problems])]
+
+
+def _play_all(cases: list[Case], with_chaos: bool, processes: int) -> Generator[Result, None, None]:
+    # The first is played here in any case, so that the others inherit a store and queries made ready.
+    alone = len(cases) if processes == 1 or len(cases) < _WORTH_SHARING else 1
+    for case in cases[:alone]:
+        yield uvloop.run(_play(case, with_chaos))
+    if cases[alone:]:
+        # Compiled workflows cannot be pickled, so the workers are forked and told only numbers.
+        _inherited[:] = cases
+        pool = ProcessPoolExecutor(
+            min(processes, len(cases)), get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
+        )
+        try:
+            yield from pool.map(partial(_play_inherited, with_chaos), range(alone, len(cases)))
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _play_inherited(with_chaos: bool, rank: int) -> Result:
+    return uvloop.run(_play(_inherited[rank], with_chaos))
+
+
+async def _play(case: Case, with_chaos: bool) -> Result:
+    began, world = time.perf_counter(), World(case)
+    play = chaos.Watched(world) if with_chaos else Play(world)
+    try:
+        result = Result(case.document.file, case.scenario.name, await play.run(), reached=world.reached)
+        if result.findings:
+            result.timeline = await world.query(display.timelines)
+    finally:
+        await world.close()
+    if isinstance(play, chaos.Watched) and not result.findings:
+        await chaos.shake(play, result)
+    result.seconds = time.perf_counter() - began
+    return result
 
 
 def _counts(results: Sequence[Result]) -> dict[str, str]:

@@ -29,10 +29,10 @@ async def toggle(forge, subject):
     await forge.change_labels(subject, [] if is_on else ["on"], ["on"] if is_on else [])
 
 
-async def results(tmp_path, text, bot, actions=()):
+def results(tmp_path, text, bot, actions=()):
     (tmp_path / "bot.yml").write_text(bot)
     (tmp_path / "bot.test.yml").write_text(text)
-    return [result async for result in Suite(True, actions).run(find_files([tmp_path]))]
+    return list(Suite(True, actions).run(find_files([tmp_path])))
 
 
 def test_an_action_that_wrongly_claims_to_be_harmless_to_repeat_is_caught(treadle):
@@ -60,13 +60,13 @@ def test_two_faults_that_cancel_out_and_an_action_that_claims_to_only_read_are_c
     assert "between its write and its record" in said and "acme/api#1: issue.label" in said
 
 
-async def test_a_step_in_doubt_is_resolved_and_reported_and_its_failure_notice_is_no_difference(tmp_path):
+def test_a_step_in_doubt_is_resolved_and_reported_and_its_failure_notice_is_no_difference(tmp_path):
     bot = (
         on_opening("{uses: planted}", "{uses: issue.close}")
         + "onFailure: [{uses: issue.comment, with: {body: Oh}}]"
     )
     text = scenario(OPEN, FINE, head=REAL)
-    (result,) = await results(tmp_path, text, bot, [planted(Effect.ONCE, comment)])
+    (result,) = results(tmp_path, text, bot, [planted(Effect.ONCE, comment)])
     assert result.findings == []
     assert [remark.partition(" was ")[2] for remark in result.remarks] == [
         "left in doubt, and retried, as it had left no trace",
@@ -83,11 +83,11 @@ def test_outputs_lost_with_a_skipped_step_are_a_difference_until_it_is_idempoten
     treadle.run_text(scenario(OPEN, FINE), bot(", idempotent: true"), chaos=True)
 
 
-async def test_every_write_and_every_record_gets_its_crash(tmp_path):
+def test_every_write_and_every_record_gets_its_crash(tmp_path):
     bot = on_opening(
         "{uses: issue.comment, with: {body: '{{ run.url }}'}}", "{uses: state.var, with: {a: 1}}"
     )
-    (result,) = await results(tmp_path, scenario(OPEN, FINE), bot)
+    (result,) = results(tmp_path, scenario(OPEN, FINE), bot)
     assert (result.findings, result.crashes) == ([], 4)
 
 

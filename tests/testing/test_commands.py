@@ -43,14 +43,16 @@ def test_the_report_for_ci_and_the_transitions_never_reached(tmp_path):
             "name: it", r'name: "a\e<&"'
         ),
         "unkind": "kind: WorkflowTset",
+        # Enough to be shared between processes, with the failing one not the first.
+        **{f"a{n}": scenario("openIssue: Hi", "expect: {status: completed}") for n in range(5)},
     }
     for name, text in files.items():
         (tmp_path / "tests" / f"{name}.test.yml").write_text(text, encoding="utf-8-sig", newline="\r\n")
     done = command("test", ".", "--junit", "out/report.xml", cwd=tmp_path)
     assert done.returncode == 1 and "\x1b" not in done.stdout
-    assert done.stdout.endswith("transitions:\n  bot.yml:7: bot: issue.closed\n\n1 passed, 2 failed\n")
+    assert done.stdout.endswith("transitions:\n  bot.yml:7: bot: issue.closed\n\n6 passed, 2 failed\n")
     root = ElementTree.parse(tmp_path / "out" / "report.xml").getroot()
-    assert [root.get(name) for name in ("tests", "failures", "errors")] == ["3", "1", "1"]
+    assert [root.get(name) for name in ("tests", "failures", "errors")] == ["8", "1", "1"]
     assert "bad.test.yml:7:" in root.find(".//failure").text
 
 
