@@ -130,7 +130,7 @@ def skip(server: Client, run_id: RunId) -> None:
 @runs.command()
 @with_server
 def cancel(server: Client, run_id: RunId) -> None:
-    """Cancel a run and its children."""
+    """Cancel a run. Its children go on."""
     server.post("runs", run_id, "cancel")
     say(f"{run_id} is cancelled.")
 

@@ -137,7 +137,7 @@ async def skip_step(call: Call, id: str) -> View:
 
 @route("POST", "/runs/{id}/cancel", "operator", shapes.Run)
 async def cancel_run(call: Call, id: str) -> View:
-    """Cancels a run and its children."""
+    """Cancels a run. Its children go on."""
     return await shown(call, await call.backend.engine.control.cancel(id, call.person))
 
 
