@@ -50,6 +50,7 @@ _PUSH_WATCH_SECONDS = 60
 
 class LocalSettings(ConnectorSettings[ActorSettings]):
     provider: str = "local"
+    """The kind of forge."""
     actors: dict[str, ActorSettings] = Field(default_factory=dict)
     """The accounts that workflows act as. With none, there is one called smithy."""
 

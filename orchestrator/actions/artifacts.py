@@ -13,6 +13,7 @@ from orchestrator.workspaces.service import Workspaces
 
 class PutInputs(Model):
     name: str = Field(min_length=1, max_length=200)
+    """Names the artifact within the run."""
     content: Printed | None = None
     """The text to keep. A list or a map is kept as JSON."""
     path: Text = ""
@@ -48,6 +49,7 @@ async def put(step: StepContext, inputs: PutInputs) -> Stored:
 
 class GetInputs(Model):
     name: str
+    """The artifact's name."""
     version: int | None = Field(default=None, ge=1)
     """Defaults to the latest."""
     run: Text = ""

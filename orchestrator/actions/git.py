@@ -55,6 +55,7 @@ async def status(step: StepContext, inputs: NoInputs) -> Status:
 
 class PullChangesInputs(Model):
     strategy: Literal["rebase", "ff-only", "merge"] = "rebase"
+    """How the forge's commits and the clone's own are joined."""
 
 
 @action("git.pull", effect=Effect.REPEATABLE, capability="workspace")
@@ -69,6 +70,7 @@ async def pull(step: StepContext, inputs: PullChangesInputs) -> Executed:
 
 class CommitInputs(Model):
     message: str = Field(pattern=r"\S")
+    """The commit's message."""
 
 
 class Committed(Model):

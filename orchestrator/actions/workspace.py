@@ -53,6 +53,7 @@ class ExtraFile(Model):
     path: str
     """An absolute path, or one inside the clone."""
     content: Printed | None = None
+    """The file's text."""
     artifact: Text = ""
     """The name of one of the run's artifacts, in place of `content`."""
 
@@ -189,6 +190,7 @@ class ExecInputs(Model):
     shell: str = ""
     """A script for `sh`, in place of `command`. It may hold no expression: pass values in `env`."""
     env: dict[VariableName, Printed] = Field(default_factory=dict)
+    """Environment variables, by name."""
     secrets: Many[VariableName] = Field(default_factory=list)
     """Names from the configuration's `secrets`, set as variables and masked in the output."""
     fail_on_error: bool = True

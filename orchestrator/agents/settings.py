@@ -19,7 +19,7 @@ class AgentSettings(Model):
     oauth_token: Secret | None = None
     """For Claude Code, a subscription's token in place of `apiKey`. It stays in the orchestrator."""
     base_url: str = Field(default="", pattern=r"^$|^https?://\S+$")
-    """The model API's address, where it is not the provider's own."""
+    """The model API's address, where it is not the provider's own. For Codex, include `/v1`."""
     model: str = ""
     """The model for steps that name none. Empty is the program's default."""
     command: str = ""
@@ -31,9 +31,9 @@ class AgentSettings(Model):
     mcp_servers: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """MCP servers by name, each with `command`, `args` and `env`, or `url`. The workspace can read these."""
     input_price: float = Field(default=0, ge=0)
-    """For Codex, which reports only tokens: the price of a million input tokens."""
+    """For Codex, which reports only tokens: dollars for a million input tokens. At 0, turns cost 0."""
     output_price: float = Field(default=0, ge=0)
-    """For Codex: the price of a million output tokens."""
+    """For Codex: dollars for a million output tokens."""
 
     @model_validator(mode="after")
     def _one_credential(self) -> Self:

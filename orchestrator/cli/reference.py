@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import textwrap
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from orchestrator.cli.configuration import read_toolbox
-from orchestrator.cli.output import AsJson, Failure, one_line, say, say_json, say_table
+from orchestrator.cli.output import AsJson, Failure, say, say_json, say_table
 
 if TYPE_CHECKING:
     from orchestrator.sdk import Action
-
-Schema = dict[str, Any]
 
 
 def schema(as_json: Annotated[bool, typer.Option("--json", hidden=True)] = True) -> None:
@@ -38,14 +35,14 @@ def actions(
             f"there is no action `{name}`{nearest(name, known) or '; `treadle actions` lists them'}"
         )
     if as_json:
-        say_json({"items": list(map(_described, chosen))})
+        say_json({"items": list(map(_as_json, chosen))})
     elif name:
-        say("\n\n".join(_in_full(_described(action)) for action in chosen))
+        say("\n\n".join(map(_in_full, chosen)))
     else:
         say_table(("action", "does"), ((one.name, one.summary.partition("\n")[0]) for one in chosen), "")
 
 
-def _described(action: Action) -> dict[str, Any]:
+def _as_json(action: Action) -> dict[str, Any]:
     return {
         "name": action.name,
         "summary": action.summary,
@@ -56,29 +53,17 @@ def _described(action: Action) -> dict[str, Any]:
     }
 
 
-def _in_full(action: dict[str, Any]) -> str:
-    lines = [action["name"], textwrap.indent(action["summary"], "  ")]
-    if action["capability"]:
-        lines.append(f"  Needs: {action['capability']}")
-    for title in ("inputs", "outputs"):
-        model = action[title]
-        if fields := model.get("properties"):
-            lines.append(f"\n  {title.capitalize()}:")
-        for name, field in (fields or {}).items():
-            notes = [_type_of(field)]
-            if title == "inputs" and name in model.get("required", ()):
-                notes.append("required")
-            elif title == "inputs" and field.get("default") not in (None, ""):
-                notes.append(f"default {json.dumps(field['default'])}")
-            lines.append(f"    {name} ({', '.join(notes)})  {one_line(field.get('description'))}".rstrip())
+def _in_full(action: Action) -> str:
+    from orchestrator.cli.descriptions import describe_inputs, describe_outputs
+
+    lines = [action.name, textwrap.indent(action.summary, "  ")]
+    if action.capability:
+        lines.append(f"  Needs: {action.capability}")
+    parts = {"Inputs": describe_inputs(action.inputs), "Outputs": describe_outputs(action.outputs)}
+    for title, fields in parts.items():
+        if fields:
+            lines.append(f"\n  {title}:")
+        for field in fields:
+            need = ", required" if field.required else field.default and f", default {field.default}"
+            lines.append(f"    {field.name} ({field.type}{need})  {field.meaning}".rstrip())
     return "\n".join(lines)
-
-
-def _type_of(field: Schema) -> str:
-    if "enum" in field:
-        return " | ".join(map(str, field["enum"]))
-    if "anyOf" in field:
-        return " | ".join(_type_of(one) for one in field["anyOf"] if one.get("type") != "null")
-    if field.get("type") == "array":
-        return f"list of {_type_of(field.get('items', {}))}"
-    return "map" if "$ref" in field or field.get("type") == "object" else str(field.get("type", "any"))

@@ -22,7 +22,9 @@ _DEEPEST_BODY = 200
 
 class GitIdentity(Model):
     name: str = ""
+    """Defaults to the account's login."""
     email: str = ""
+    """Defaults to that login at `noreply.invalid`."""
 
 
 class ActorSettings(Model):
@@ -43,6 +45,7 @@ class ConnectorSettings(Model, Generic[A]):
     """One entry under `connectors:`. Providers add their address and webhook secret."""
 
     provider: str
+    """The kind of forge or source, which decides the other settings."""
     external_url: str = ""
     """The address used in links, where people reach the forge by another name."""
     writes_per_minute: int | None = Field(default=None, ge=0)

@@ -1,61 +1,215 @@
-"""Every event's fields, each with the value it has when unset."""
+"""Every event and its fields. Validation, the schema and the reference all read this."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
-COMMON_FIELDS = ("name", "id", "time", "source", "sender", "senderIsBot", "payload")
-BATCH_FIELDS = ("batch", "batchSize")
+
+@dataclass(frozen=True, slots=True)
+class EventField:
+    meaning: str
+    unset: Any = ""
 
 
-def _text(*names: str) -> dict[str, Any]:
-    return dict.fromkeys(names, "")
+Fields = dict[str, EventField]
 
 
-_ISSUE = {
-    **_text("issueRef", "issueTitle", "issueBody", "author", "url", "baseBranch", "assignee"),
-    "labels": [],
+@dataclass(frozen=True, slots=True)
+class EventKind:
+    meaning: str
+    groups: tuple[str, ...] = ()
+    """Those of FIELD_GROUPS that it has."""
+    own: Fields = field(default_factory=dict)
+
+    def unset(self) -> dict[str, Any]:
+        parts = (*(FIELD_GROUPS[group] for group in self.groups), self.own)
+        return {name: declared.unset for part in parts for name, declared in part.items()}
+
+
+def _text(**meanings: str) -> Fields:
+    return {name: EventField(meaning) for name, meaning in meanings.items()}
+
+
+COMMON_FIELDS = {
+    "name": "The event's name, such as `issue.opened`.",
+    "id": "Its id, as `treadle events explain` takes it.",
+    "time": "When it happened, as `2030-01-07T08:00:00Z`.",
+    "source": "The connector's `id` and `provider`. Both are empty for the engine's own events.",
+    "sender": "The login of whoever caused it.",
+    "senderIsBot": "Whether the sender is a bot or an API token.",
+    "payload": "The webhook's body, in the provider's own shape.",
 }
-_PULL: dict[str, Any] = {
-    **_text("prTitle", "prBody", "headBranch", "headSha", "baseBranch", "author", "url"),
-    "prNumber": None,
-    "draft": False,
-    "fromFork": False,
-    "labels": [],
+BATCH_FIELDS = {
+    "batch": "The events of the burst, oldest first.",
+    "batchSize": "How many they are.",
 }
-_COMMENT = _text("commentBody", "commentUser", "commentId")
-_CI = {**_text("branch", "sha", "workflowId", "url"), "prNumber": None, "fromFork": False}
-_CHILD = {**_text("signal", "child", "workflow", "status"), "outputs": {}}
-_GATE = _text("signal", "key", "by", "reason", "subject")
 
-EVENT_FIELDS: dict[str, dict[str, Any]] = {
-    **dict.fromkeys(("issue.assigned", "issue.unassigned", "issue.opened", "issue.edited"), _ISSUE),
-    **dict.fromkeys(("issue.closed", "issue.reopened"), _ISSUE),
-    "issue.commented": _ISSUE | _COMMENT,
-    **dict.fromkeys(("issue.labeled", "issue.unlabeled"), _ISSUE | _text("label")),
-    "issue.plan_approved": _ISSUE | _text("approver"),
-    **dict.fromkeys(("pr.opened", "pr.edited", "pr.updated", "pr.drafted", "pr.reopened"), _PULL),
-    **dict.fromkeys(("pr.ready_for_review", "pr.closed"), _PULL),
-    "pr.unassigned": _PULL | _text("assignee"),
-    "pr.merged": _PULL | _text("mergeSha"),
-    **dict.fromkeys(("pr.labeled", "pr.unlabeled"), _PULL | _text("label")),
-    "pr.commented": _PULL | _COMMENT | _text("discussionId"),
-    "pr.review_commented": _PULL | _text("commentId", "discussionId") | {"comments": []},
-    "pr.review_submitted": _PULL | _text("reviewId", "reviewBody", "reviewer", "verdict"),
-    "pr.review_requested": _PULL | _text("reviewer"),
-    "command:*": {
-        **(_ISSUE | _PULL | _COMMENT | _text("command", "args", "discussionId")),
-        "argv": [],
-        "isPullRequest": False,
+FIELD_GROUPS: dict[str, Fields] = {
+    "issue": {
+        **_text(
+            issueRef="The issue's number or key, as text.",
+            issueTitle="Its title.",
+            issueBody="Its description.",
+            author="Who opened it.",
+            url="Its page.",
+            baseBranch="The branch that it names, on trackers that have such a field.",
+            assignee="The name of the actor concerned, in `issue.assigned` and `issue.unassigned`.",
+        ),
+        "labels": EventField("The names of its labels.", []),
     },
-    "push.human": _text("branch", "sha"),
-    **dict.fromkeys(("tag.pushed", "release.published"), _text("tag", "sha")),
-    **dict.fromkeys(("ci.failed", "ci.passed", "ci.recovered"), _CI),
-    "container.lost": _text("container"),
-    **dict.fromkeys(("signal:gate-approved", "signal:gate-rejected"), _GATE),
-    **dict.fromkeys(("signal:child-done", "signal:child-failed"), _CHILD),
-    "start": {"trigger": "", "inputs": {}, "item": None},
+    "pull request": {
+        "prNumber": EventField("The pull request's number.", None),
+        **_text(
+            prTitle="Its title.",
+            prBody="Its description.",
+            headBranch="The branch with the changes. A fork chooses this name freely.",
+            headSha="Its latest commit.",
+            baseBranch="The branch that it would be merged into.",
+            author="Who opened it.",
+            url="Its page.",
+        ),
+        "draft": EventField("Whether it is a draft.", False),
+        "fromFork": EventField("Whether its branch is in another repository.", False),
+        "labels": EventField("The names of its labels.", []),
+    },
+    "comment": _text(
+        commentBody="The comment's text.",
+        commentUser="Who wrote it.",
+        commentId="Its id, as `comment.react` takes it.",
+    ),
+    "check": {
+        **_text(
+            branch="The branch that was checked.",
+            sha="The commit.",
+            workflowId="The name of the check, workflow or pipeline.",
+            url="Its page.",
+        ),
+        "prNumber": EventField("The open pull request whose head is that commit, or null.", None),
+        "fromFork": EventField("Whether the branch is in another repository.", False),
+    },
+    "tag": _text(tag="The tag's name.", sha="Its commit."),
+    "gate": _text(
+        signal="`gate-approved` or `gate-rejected`.",
+        key="The gate's key.",
+        by="Who cast the deciding vote, or `timeout`.",
+        reason="The reason that they gave.",
+        subject="What the gate was about.",
+    ),
+    "child": {
+        **_text(
+            signal="`child-done` or `child-failed`.",
+            child="The child's run id. Each of its vars is a field too.",
+            workflow="Its workflow.",
+            status="`completed`, `cancelled` or `failed`.",
+        ),
+        "outputs": EventField("Its outputs, if it completed.", {}),
+    },
 }
 
-OPEN_FAMILIES = ("webhook", "signal", "github", "gitlab", "gitea", "jira", "local")
+_ISSUE, _PULL = ("issue",), ("pull request",)
+_LABEL = _text(label="The label. Each has an event of its own.")
+_THREAD = _text(discussionId="The comment's thread, as `pr.reply` takes it.")
+
+EVENTS: dict[str, EventKind] = {
+    "issue.assigned": EventKind(
+        "An actor was assigned, also at opening, or its `assignLabel` was added. Never for other people.",
+        _ISSUE,
+    ),
+    "issue.unassigned": EventKind("An actor was taken off an issue. Never for other people.", _ISSUE),
+    "issue.opened": EventKind("An issue was opened.", _ISSUE),
+    "issue.edited": EventKind("Its title or description changed.", _ISSUE),
+    "issue.closed": EventKind("It was closed.", _ISSUE),
+    "issue.reopened": EventKind("It was opened again.", _ISSUE),
+    "issue.commented": EventKind("It got a new comment. Editing one gives no event.", (*_ISSUE, "comment")),
+    "issue.labeled": EventKind("It was given a label.", _ISSUE, _LABEL),
+    "issue.unlabeled": EventKind("It lost a label.", _ISSUE, _LABEL),
+    "issue.plan_approved": EventKind(
+        "It was given the `planApprovedLabel`, by default `Plan Approved`, or Jira's `planApprovedStatus`. "
+        "Workflows take it only from someone with write access.",
+        _ISSUE,
+        _text(approver="Who did that."),
+    ),
+    "pr.opened": EventKind("A pull request was opened.", _PULL),
+    "pr.edited": EventKind("Its title, description or base branch changed.", _PULL),
+    "pr.updated": EventKind("It got new commits.", _PULL),
+    "pr.drafted": EventKind("It became a draft.", _PULL),
+    "pr.reopened": EventKind("It was opened again.", _PULL),
+    "pr.ready_for_review": EventKind("It stopped being a draft.", _PULL),
+    "pr.closed": EventKind("It was closed without being merged.", _PULL),
+    "pr.unassigned": EventKind("An actor was taken off it.", _PULL, _text(assignee="The actor's name.")),
+    "pr.merged": EventKind("It was merged.", _PULL, _text(mergeSha="The commit that the merge made.")),
+    "pr.labeled": EventKind("It was given a label.", _PULL, _LABEL),
+    "pr.unlabeled": EventKind("It lost a label.", _PULL, _LABEL),
+    "pr.commented": EventKind("Its conversation got a new comment.", (*_PULL, "comment"), _THREAD),
+    "pr.review_commented": EventKind(
+        "Someone commented on lines of its diff.",
+        _PULL,
+        {
+            "comments": EventField("The comments, each with `author`, `body`, `path` and `line`.", []),
+            **_text(commentId="The comment's id."),
+            **_THREAD,
+        },
+    ),
+    "pr.review_submitted": EventKind(
+        "A review was submitted or dismissed.",
+        _PULL,
+        _text(
+            reviewId="Its id, as `pr.reviewComments` takes it.",
+            reviewBody="Its summary.",
+            reviewer="Whose review it is.",
+            verdict="`approved`, `changes_requested`, `commented` or `dismissed`.",
+        ),
+    ),
+    "pr.review_requested": EventKind(
+        "An actor was asked for a review. Never for other people.", _PULL, _text(reviewer="The actor's name.")
+    ),
+    "command:*": EventKind(
+        "A new comment holds a command: `/hold` gives `command:hold`.",
+        (*_ISSUE, *_PULL, "comment"),
+        {
+            **_text(command="Its name, in lower case.", args="The rest of its line."),
+            "argv": EventField("That as a list of words, split as a shell would.", []),
+            "isPullRequest": EventField("Whether the comment is on a pull request.", False),
+            **_THREAD,
+        },
+    ),
+    "push.human": EventKind(
+        "Someone who is not an actor pushed commits to a branch.",
+        own=_text(branch="The branch.", sha="Its new head."),
+    ),
+    "tag.pushed": EventKind("A tag was pushed.", ("tag",)),
+    "release.published": EventKind("A release was published.", ("tag",)),
+    "ci.failed": EventKind("A check failed.", ("check",)),
+    "ci.passed": EventKind("A check passed.", ("check",)),
+    "ci.recovered": EventKind("Follows `ci.passed` if that check last failed on that branch.", ("check",)),
+    "container.lost": EventKind(
+        "A step found its run's workspace gone.", own=_text(container="The workspace's name.")
+    ),
+    "signal:gate-approved": EventKind("One of the run's gates was approved.", ("gate",)),
+    "signal:gate-rejected": EventKind("One of the run's gates was rejected.", ("gate",)),
+    "signal:child-done": EventKind("A spawned child completed or was cancelled.", ("child",)),
+    "signal:child-failed": EventKind("A transition of a spawned child failed. It is still live.", ("child",)),
+    "start": EventKind(
+        "The run was started without a webhook.",
+        own={
+            "trigger": EventField("`manual`, `schedule`, `watch`, `call` or `wave`."),
+            "inputs": EventField("The run's inputs.", {}),
+            "item": EventField("The new item that a watch found, or null.", None),
+        },
+    ),
+}
+
+EVENT_FIELDS = {name: kind.unset() for name, kind in EVENTS.items()}
+"""Each event's fields, with the values that they have when unset."""
+
+OPEN_FAMILIES = {
+    "webhook": "A post to a `webhook` connector. Each top-level key of its body is a field.",
+    "signal": "A signal sent to this run. `signal` is its name, and each key of its data is a field.",
+    "github": "Any delivery from GitHub, such as `github:discussion`. Read it in `payload`.",
+    "gitlab": "Any delivery from GitLab, such as `gitlab:build`. Read it in `payload`.",
+    "gitea": "Any delivery from Gitea or Forgejo, such as `gitea:wiki`. Read it in `payload`.",
+    "jira": "Any delivery from Jira, such as `jira:issue_updated`. Read it in `payload`.",
+    "local": "Any delivery from the local forge. Read it in `payload`.",
+}
 """Prefixes of `family:name` events whose names and fields are not known in advance."""
 
 

@@ -51,7 +51,10 @@ def _as_list(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [] if value is None else [value]
 
 
-Duration = Annotated[float, BeforeValidator(parse_duration), WithJsonSchema({"type": "string"})]
+# Not the standard format `duration`, for which editors would accept only ISO 8601.
+Duration = Annotated[
+    float, BeforeValidator(parse_duration), WithJsonSchema({"type": "string", "format": "time-span"})
+]
 """Written as `30s` or `1h30m`, read as seconds."""
 
 Many = Annotated[list[T], BeforeValidator(_as_list)]

@@ -17,9 +17,9 @@ class DockerSettings(Model):
     network: str = "bridge"
     """The container network. With `none`, a workspace reaches the proxy and nothing else."""
     memory: str = ""
-    """The most memory for one workspace, such as `4g`. Empty is no limit."""
+    """The most memory for each command, such as `4g`. Empty is no limit."""
     pids_limit: int = Field(default=2048, ge=16)
-    """The most processes and threads in one workspace."""
+    """The most processes and threads for each command."""
 
 
 class BubblewrapSettings(Model):

@@ -78,11 +78,16 @@ class Wave(Model):
     blocked: list[dict[str, Any]]
     """Those that still wait on another."""
     complete: bool
+    """Whether every child has completed."""
     total: int
     finished: int
+    """How many have completed."""
     abandoned: int
+    """How many were cancelled."""
     stranded: int
+    """How many depend on a cancelled one, and so will not be released."""
     pending: int
+    """How many others have not ended."""
     statuses: dict[str, str]
     """Every child's status, by its run id."""
 
@@ -203,6 +208,7 @@ def await_children(step: StoreStep, inputs: Quota) -> Tally:
 
 class Callee(Model):
     workflow: str
+    """A workflow whose initial state handles `start`."""
     inputs: dict[str, Any] = Field(default_factory=dict)
     """Values for the inputs that it declares."""
 

@@ -38,6 +38,7 @@ class Terms(Model):
 
 class Awaited(Model):
     satisfied: bool
+    """True once a gate with `wait` is approved. Without `wait`, always false."""
     key: str
     by: str = ""
     reason: str = ""
@@ -62,8 +63,11 @@ def await_gate(step: StoreStep, inputs: Terms) -> Awaited | Wait:
 
 class Vote(Model):
     key: str
+    """The gate's key."""
     verdict: Literal["approve", "reject"]
+    """The vote."""
     reason: str = ""
+    """Why, for the timeline and the decision."""
     subject: str = ""
     """If given, the vote counts only while the gate is about this."""
     run: str = ""

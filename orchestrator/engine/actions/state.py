@@ -58,6 +58,7 @@ def record_metric(step: StoreStep, inputs: Measurement) -> Recorded:
 
 class Correlated(Model):
     kind: Literal["issue", "pr", "branch", "container", "key"]
+    """What `ref` names."""
     ref: str
     """`owner/repo#7`, `owner/repo!7`, `owner/repo@branch`, a container's name or a key."""
     run: str = ""
