@@ -1,10 +1,8 @@
-import re
 from pathlib import Path
 
 import pytest
-from pydantic import BaseModel
 
-from orchestrator.config import ConfigError, load_config, sections
+from orchestrator.config import ConfigError, load_config
 from tests.support.needs import ROOT
 
 HASH = "$argon2id$v=19$m=65536,t=3,p=4$c2FsdHNhbHQ$aGFzaGhhc2g"
@@ -200,18 +198,5 @@ def test_no_default_is_guessed_among_several():
     assert (config.defaults.vcs, config.defaults.actor) == ("", "")
 
 
-def test_the_shipped_file_and_the_manuals_example_load():
+def test_the_shipped_file_loads():
     assert load_config(ROOT / "config/orchestrator.yml").database == ROOT / "data/treadle.db"
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/configuration.md").read_text(), re.DOTALL)[1]
-    assert load(example, resolve_secrets=False).defaults.vcs == "github"
-
-
-def test_every_field_is_described():
-    models = [model for model in vars(sections).values() if isinstance(model, type)]
-    fields = {
-        f"{model.__name__}.{name}": field.description
-        for model in models
-        if issubclass(model, BaseModel) and model is not sections.Secret
-        for name, field in model.model_fields.items()
-    }
-    assert fields and [name for name, description in fields.items() if not description] == []

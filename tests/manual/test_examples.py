@@ -1,0 +1,148 @@
+"""Every YAML example loads. One that is only a part of a file is given the rest."""
+
+import json
+from collections import defaultdict
+from functools import cache
+
+import pytest
+
+from orchestrator.config import load_config
+from orchestrator.config.sections import ConfigFile
+from orchestrator.language.loader import load_texts
+from orchestrator.language.yaml_reader import read_yaml
+from orchestrator.plugins import toolbox_for, workflow_sources
+from orchestrator.testing.format import ScenarioFile
+from tests.manual.pages import PAGES, blocks
+from tests.support.language import problems
+from tests.support.needs import ROOT
+
+SECTIONS = {field.alias for field in ConfigFile.model_fields.values()}
+SECRET = {"env": "A_SECRET"}
+GITLAB = {
+    "provider": "gitlab",
+    "url": "https://gitlab.example.com",
+    "webhookSecret": SECRET,
+    "actors": {"smithy": {"token": SECRET}, "architect": {"token": SECRET}},
+}
+SCENARIO = {"name": "it", "steps": [{"expect": {"writes": []}}]}
+
+
+def whole_file(data, name):
+    """The kind of file that an example belongs in, and such a file."""
+    if isinstance(data, list):
+        data = {"steps": data} if "uses" in data[0] else {"scenarios": [SCENARIO | {"steps": data}]}
+    if data.keys() == {"steps"}:
+        data = {"on": {"issue.opened": data}}
+    if data.keys() == {"webhookSecret"}:
+        data = {"connectors": {"gitlab": GITLAB | data}}
+    if data.keys() & {"given", "stubs", "scenarios"}:
+        return "part of a scenario", {"kind": "WorkflowTest", "scenarios": [SCENARIO]} | data
+    if data.keys() <= SECTIONS:
+        connectors = {"gitlab": GITLAB} | data.get("connectors", {})
+        return "OrchestratorConfig", {"runtime": {"bubblewrap": {}}} | data | {"connectors": connectors}
+    return "Workflow", {
+        "apiVersion": "smithy.ai/v1alpha1",
+        "kind": "Workflow",
+        "metadata": {"name": name},
+    } | data
+
+
+@cache
+def examples(page):
+    """By kind, each file's name and text."""
+    found = defaultdict(dict)
+    for number, (language, text) in enumerate(blocks(page, "yaml", "yml", "markdown"), 1):
+        name = f"{page.stem.lower()}-example-{number}"
+        if language == "markdown":
+            found["Workflow"][f"{name}.md"] = text
+        elif "kind" in (data := read_yaml(text, name).data):
+            found[data["kind"]][f"{name}.yml"] = text
+        else:
+            kind, whole = whole_file(data, name)
+            found[kind][f"{name}.yml"] = json.dumps(whole, indent=1)
+    return found
+
+
+def pages_with(*kinds):
+    pages = [page for page in PAGES if any(examples(page).get(kind) for kind in kinds)]
+    assert pages
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
+
+
+def workflows_in(page):
+    return examples(page).get("Action", {}) | examples(page).get("Workflow", {})
+
+
+def test_no_example_is_of_a_kind_that_goes_unchecked():
+    kinds = {kind for page in PAGES for kind in examples(page)}
+    assert kinds <= {"Workflow", "Action", "OrchestratorConfig", "WorkflowTest", "part of a scenario"}
+
+
+@pages_with("Workflow", "Action")
+def test_workflows_load_without_a_warning(page):
+    library = load_texts(workflows_in(page), toolbox_for(None), bases=workflow_sources(None))
+    assert (problems(library), list(map(str, library.warnings))) == ([], [])
+    assert len(library.workflows) == len(examples(page)["Workflow"])
+
+
+@pages_with("OrchestratorConfig")
+def test_configurations_load_without_a_warning(page, tmp_path):
+    (tmp_path / "prompts").mkdir()
+    (tmp_path / "prompts/reviewer.md").touch()
+    for name, text in examples(page)["OrchestratorConfig"].items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        assert load_config(tmp_path / name, resolve_secrets=False).warnings == ()
+
+
+@pages_with("WorkflowTest")
+def test_scenarios_pass(page, treadle):
+    workflows = examples(page).get("Workflow") or examples(ROOT / "docs/workflows.md")["Workflow"]
+    for text in examples(page)["WorkflowTest"].values():
+        treadle.run_text(text, *(workflow for name, workflow in workflows.items() if name.endswith(".yml")))
+
+
+@pages_with("part of a scenario")
+def test_parts_of_scenarios_are_valid(page):
+    for name, text in examples(page)["part of a scenario"].items():
+        assert list(map(str, read_yaml(text, name).validate(ScenarioFile)[1])) == []
+
+
+def test_the_examples_of_gates_and_children_do_what_their_page_says(treadle):
+    treadle.run_text(
+        """
+        kind: WorkflowTest
+        alongside: [count-label]
+        given: {people: {dana: write, omar: write}, issues: [{title: Bug, labels: bug, count: 2}]}
+        config: {users: {dana: {roles: [operator, release-manager]}}}
+        scenarios:
+          - name: a gate that waits
+            workflow: gates-and-children-example-1
+            steps:
+              - start: {inputs: {version: "2.0"}}
+              - {approveGate: ship, by: omar, refused: release-manager}
+              - {approveGate: ship, by: dana}
+              - expect: {writes: [issue.create: {title: dana approved 2.0}]}
+          - name: votes from the forge, which a push voids
+            workflow: gates-and-children-example-2
+            steps:
+              - openPull: Fix
+              - {comment: /approve, by: dana}
+              - push: {files: {a.py: pass}}
+              - {comment: /approve, by: maintainer}
+              - {comment: /approve, by: omar}
+              - expect: {writes: []}
+              - {comment: /approve, by: dana}
+              - expect: {pull: {merged: true}}
+          - name: a call
+            workflow: gates-and-children-example-3
+            steps:
+              - {comment: /count, on: 1}
+              - expect: {writes: [issue.comment: {body: 2 bugs are open.}]}
+          - name: waves
+            workflow: gates-and-children-example-5
+            steps:
+              - {comment: /survey, on: 1}
+              - expect: {status: completed, children: [outputs: {count: 2}, outputs: {count: 0}]}
+        """,
+        *workflows_in(ROOT / "docs/gates-and-children.md").values(),
+    )
