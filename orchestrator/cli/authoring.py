@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from orchestrator.cli.configuration import read_config
+from orchestrator.cli.configuration import explained, read_config
 from orchestrator.cli.output import Failure, one_line, say
 
 if TYPE_CHECKING:
@@ -31,14 +31,13 @@ def test(
     import logging
 
     from orchestrator.logs import configure_logs
-    from orchestrator.plugins import PluginError
     from orchestrator.testing.cases import find_files
     from orchestrator.testing.suite import Suite
 
     # A failed step is a scenario's business. Only a fault in an action's own code is worth a log line.
     configure_logs(level=logging.ERROR)
     suite = Suite(chaos)
-    try:
+    with explained():
         paths = paths or [read_config(None, resolve_secrets=False).definitions_dir]
         if missing := next((path for path in paths if not path.exists()), None):
             raise Failure(f"there is no {missing}; name a scenario file or folder, or run `treadle init`", 2)
@@ -46,8 +45,6 @@ def test(
             places = ", ".join(map(str, paths))
             raise Failure(f"there is no scenario in {places}; one is a file with `kind: WorkflowTest`")
         _run(suite, [_short(file) for file in files])
-    except PluginError as error:
-        raise Failure(str(error)) from None
     _summarise(suite)
     if junit:
         junit.parent.mkdir(parents=True, exist_ok=True)

@@ -33,22 +33,35 @@ ConfigFile = Annotated[
 _NOTE = "server.json"
 
 
-def read_config(file: Path | None, *, resolve_secrets: bool = True) -> Config:
-    from orchestrator.config import ConfigError, load_config
-
+@contextmanager
+def explained(config: Config | None = None) -> Iterator[None]:
+    """Makes a Failure of what is wrong with the configuration, a plug-in or the store."""
     try:
+        yield
+    except Exception as error:
+        # Imported only now, since most commands need neither the plug-ins nor the store.
+        from orchestrator.config import ConfigError
+        from orchestrator.plugins import PluginError
+        from orchestrator.store.errors import CannotOpen, StoreDown
+
+        if not isinstance(error, ConfigError | PluginError | CannotOpen | StoreDown):
+            raise
+        message = config.masker.text(str(error)) if config else str(error)
+        raise Failure(message, placed=isinstance(error, ConfigError)) from None
+
+
+def read_config(file: Path | None, *, resolve_secrets: bool = True) -> Config:
+    from orchestrator.config import load_config
+
+    with explained():
         return load_config(file, resolve_secrets=resolve_secrets)
-    except ConfigError as error:
-        raise Failure(str(error), placed=True) from None
 
 
 def read_toolbox(config: Config | None) -> Toolbox:
-    from orchestrator.plugins import PluginError, toolbox_for
+    from orchestrator.plugins import toolbox_for
 
-    try:
+    with explained(config):
         return toolbox_for(config)
-    except PluginError as error:
-        raise Failure(str(error)) from None
 
 
 @dataclass(frozen=True)

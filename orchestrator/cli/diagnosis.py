@@ -8,12 +8,13 @@ from dataclasses import replace
 from typing import Any
 
 from orchestrator.app import App, build_connectors
+from orchestrator.cli.configuration import explained
 from orchestrator.cli.output import Failure
-from orchestrator.config import Config, ConfigError
+from orchestrator.config import Config
 from orchestrator.language.loader import load_library
 from orchestrator.language.model import Library, Problem
 from orchestrator.logs import configure_logs
-from orchestrator.plugins import PluginError, workflow_sources
+from orchestrator.plugins import workflow_sources
 from orchestrator.sdk import Connector, Finding, Needs, Repo
 from orchestrator.store.sqlite import SqliteStore
 
@@ -22,12 +23,8 @@ _SECONDS_FOR_A_PART = 120
 
 def diagnose(config: Config, repos: list[str]) -> dict[str, list[Finding]]:
     configure_logs("text", config.masker, logging.ERROR)
-    try:
+    with explained(config):
         parts = asyncio.run(_diagnose(config, _repos_by_connector(config, repos)))
-    except ConfigError as error:
-        raise Failure(str(error), placed=True) from None
-    except PluginError as error:
-        raise Failure(str(error)) from None
     mask = config.masker.text
     return {
         part: [replace(one, message=mask(one.message), fix=mask(one.fix)) for one in findings]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from orchestrator.cli.configuration import ConfigFile, read_config, read_toolbox
+from orchestrator.cli.configuration import ConfigFile, explained, read_config, read_toolbox
 from orchestrator.cli.output import Failure, complain, one_line, say
 from orchestrator.cli.validate import load_path, with_source
 
@@ -25,8 +25,6 @@ def dry_run(config: Config, connector: str, event: str, body: bytes) -> NoReturn
     """Ends the command, or raises Malformed."""
     import uvloop
 
-    from orchestrator.config import ConfigError
-    from orchestrator.store.errors import CannotOpen
     from orchestrator.testing.dry_run import DryRun
 
     toolbox, rehearsal = _prepare(config), DryRun()
@@ -34,10 +32,8 @@ def dry_run(config: Config, connector: str, event: str, body: bytes) -> NoReturn
     for skipped in library.skipped:
         if not skipped.unavailable:
             complain(with_source(skipped.problems[0]))
-    try:
+    with explained(config):
         lines = uvloop.run(rehearsal.send(config, toolbox, library, connector, event, body))
-    except (CannotOpen, ConfigError) as error:
-        raise Failure(str(error), placed=isinstance(error, ConfigError)) from None
     say(config.masker.text("\n".join(lines)))
     say("\nThis was a dry run: nothing was written.")
     raise typer.Exit(1 if rehearsal.failed else 0)
@@ -49,10 +45,8 @@ def replay(
     config: ConfigFile = None,
 ) -> None:
     """Run stored events through an edited workflow, with no writes, and show what would differ."""
-    from orchestrator.config import ConfigError
     from orchestrator.sdk import StepFailed, Transient
     from orchestrator.sdk.models import parse_duration
-    from orchestrator.store.errors import CannotOpen
 
     try:
         start = time.time() - parse_duration(since)
@@ -61,10 +55,9 @@ def replay(
     settings = read_config(config)
     toolbox = _prepare(settings)
     try:
-        for workflow in _edited(path, settings, toolbox):
-            _replay(workflow, settings, toolbox, start)
-    except (CannotOpen, ConfigError) as error:
-        raise Failure(str(error), placed=isinstance(error, ConfigError)) from None
+        with explained(settings):
+            for workflow in _edited(path, settings, toolbox):
+                _replay(workflow, settings, toolbox, start)
     except (StepFailed, Transient) as error:
         cause = settings.masker.text(str(error))
         raise Failure(f"a sender's access could not be looked up ({cause}); try `treadle doctor`") from None
@@ -81,12 +74,10 @@ def _prepare(config: Config) -> Toolbox:
 def _deployed(config: Config, toolbox: Toolbox, *edited: Path) -> Library:
     from orchestrator.language.loader import load_library
     from orchestrator.language.model import Source
-    from orchestrator.plugins import PluginError, workflow_sources
+    from orchestrator.plugins import workflow_sources
 
-    try:
+    with explained(config):
         return load_library([*workflow_sources(config.definitions_dir), *map(Source, edited)], toolbox)
-    except PluginError as error:
-        raise Failure(str(error)) from None
 
 
 def _edited(path: Path, config: Config, toolbox: Toolbox) -> list[Workflow]:

@@ -16,12 +16,10 @@ import structlog
 import uvloop
 
 from orchestrator.app import App, build_connectors, open_store
-from orchestrator.cli.configuration import LocalServer, announced, owner_token
+from orchestrator.cli.configuration import LocalServer, announced, explained, owner_token
 from orchestrator.cli.output import Failure, say
-from orchestrator.config import Config, ConfigError
+from orchestrator.config import Config
 from orchestrator.logs import configure_logs
-from orchestrator.plugins import PluginError
-from orchestrator.store.errors import CannotOpen, StoreDown
 from orchestrator.web.auth import Auth
 from orchestrator.web.backend import Backend
 from orchestrator.web.server import BACKLOG, serving
@@ -35,12 +33,8 @@ def run(config: Config, host: str, port: int) -> None:
     configure_logs(config.server.log_format, config.masker)
     for warning in config.warnings:
         log.warning(str(warning))
-    try:
+    with explained(config):
         uvloop.run(_serve(config, host, port))
-    except ConfigError as error:
-        raise Failure(str(error), placed=True) from None
-    except (CannotOpen, StoreDown, PluginError) as error:
-        raise Failure(config.masker.text(str(error))) from None
 
 
 async def _serve(config: Config, host: str, port: int) -> None:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from orchestrator.cli.configuration import ConfigFile, read_config
-from orchestrator.cli.output import Failure, say
+from orchestrator.cli.configuration import ConfigFile, explained, read_config
+from orchestrator.cli.output import say
 
 if TYPE_CHECKING:
     from orchestrator.config import Config
@@ -60,9 +60,5 @@ def restore(
 def _run(work: Coroutine[Any, Any, T], settings: "Config") -> T:
     import asyncio
 
-    from orchestrator.store.errors import CannotOpen, StoreDown
-
-    try:
+    with explained(settings):
         return asyncio.run(work)
-    except (CannotOpen, StoreDown) as error:
-        raise Failure(settings.masker.text(str(error))) from None

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from orchestrator.cli.configuration import read_toolbox
+from orchestrator.cli.configuration import explained, read_toolbox
 from orchestrator.cli.output import AsJson, Failure, harmless, say, say_json
 
 if TYPE_CHECKING:
@@ -84,14 +84,12 @@ def load_path(path: Path, toolbox: Toolbox, beside: Sequence[Path] = ()) -> Libr
     """What is at a path. It may build on what is shipped, installed or `beside` it."""
     from orchestrator.language.loader import load_library
     from orchestrator.language.model import Source
-    from orchestrator.plugins import PluginError, workflow_sources
+    from orchestrator.plugins import workflow_sources
 
     if not path.exists():
         raise Failure(f"there is no file or folder {path}; name your workflows, or run `treadle init`")
-    try:
+    with explained():
         bases = [*workflow_sources(None), *(Source(other) for other in beside if other != path)]
-    except PluginError as error:
-        raise Failure(str(error)) from None
     return load_library([Source(path)], toolbox, bases)
 
 
