@@ -62,6 +62,21 @@ scenarios:
       - {close: null, repo: acme/stories, on: 1}
       - expect: {status: cancelled}
 
+  - name: an issue that was abandoned before its turn rejoins the story when it is assigned
+    steps:
+      - assign: coordinator
+      - approveGate: plan
+      - {close: null, repo: acme/web, on: 1}
+      - approveGate: plan
+      - {markReady: null, repo: acme/api, on: 2}
+      - expect: {status: waiting, children: [{status: completed}, {status: cancelled}]}
+      - {reopen: null, repo: acme/web, on: 1}
+      - assign: smithy
+      - expect: {children: [{status: completed}, {state: planning, status: waiting}]}
+      - approveGate: plan
+      - {markReady: null, on: 2}
+      - expect: {status: completed}
+
   - name: a plan that cannot be used is refused, and a comment gets another
     stubs:
       agent.runStructured:

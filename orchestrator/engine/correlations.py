@@ -55,11 +55,14 @@ def correlate(tx: Tx, run: RunRow, ref: Ref, source: str = "", explicit: bool = 
     )
 
 
-def live_runs(tx: Tx, ref: Ref, source: str, **match: object) -> list[RunRow]:
-    """Newest correlation first. An empty source, on either side, matches any connector."""
+def tied_runs(tx: Tx, ref: Ref, source: str, **match: object) -> list[RunRow]:
+    """Live or cancelled, newest correlation first. An empty source, on either side, matches any connector."""
     rows = tx.correlations.all(**ref._asdict(), **match)
-    runs = (tx.runs.get(id=row.run_id) for row in reversed(rows) if not source or row.source in ("", source))
-    return [run for run in runs if run.ended_at is None]
+    return [tx.runs.get(id=row.run_id) for row in reversed(rows) if not source or row.source in ("", source)]
+
+
+def live_runs(tx: Tx, ref: Ref, source: str, **match: object) -> list[RunRow]:
+    return [run for run in tied_runs(tx, ref, source, **match) if run.ended_at is None]
 
 
 def source_to_match(event: EventRow) -> str:

@@ -24,16 +24,18 @@ _BOT_LOOP = (
 
 def dispatch(tx: Tx, event: EventRow, answers: list[Claim | Decision]) -> list[Decision]:
     decisions = []
-    owners: list[RunRow] = []
+    tied: list[RunRow] = []
     if event.name == "issue.assigned" and answers and (issue := correlations.ref_of_event("issue", event)):
-        owners = correlations.live_runs(tx, issue, event.source, explicit=True)
+        tied = correlations.tied_runs(tx, issue, event.source, explicit=True)
+    owners = [run for run in tied if run.ended_at is None]
+    unadopted = {run.workflow: run for run in reversed(tied) if run.ended_at is not None and not run.key}
     for answer in answers:
         if not isinstance(answer, Claim):
             decisions.append(answer)
             continue
         run = None
         try:
-            outcome, reason, run = _act(tx, event, answer, owners)
+            outcome, reason, run = _act(tx, event, answer, owners, unadopted)
         except runs.GroupBusy as busy:
             outcome, reason = "skipped", str(busy)
         except RenderError as error:
@@ -42,7 +44,10 @@ def dispatch(tx: Tx, event: EventRow, answers: list[Claim | Decision]) -> list[D
     return decisions
 
 
-def _act(tx: Tx, event: EventRow, claim: Claim, owners: list[RunRow]) -> tuple[str, str, RunRow | None]:
+def _act(
+    tx: Tx, event: EventRow, claim: Claim, owners: list[RunRow], unadopted: dict[str, RunRow]
+) -> tuple[str, str, RunRow | None]:
+    """`unadopted` has, by workflow, an owner of the issue that was cancelled before it got a key."""
     workflow, rule = claim.entry.workflow, claim.rule
     ref = correlations.ref_of_event(rule.by, event) if rule.by else None
     if rule.by and ref is None:
@@ -66,6 +71,8 @@ def _act(tx: Tx, event: EventRow, claim: Claim, owners: list[RunRow]) -> tuple[s
     if live:
         _feed(tx, claim, live, event)
         return "delivered", f"delivered to the run for {key}", live
+    if run is None and key and workflow.name in unadopted:
+        run = tx.runs.update(unadopted[workflow.name], key=key)
     return _create(tx, event, claim, key, run)
 
 
