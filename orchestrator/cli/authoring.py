@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from orchestrator.cli.configuration import explained, read_config
-from orchestrator.cli.output import Failure, one_line, say
+from orchestrator.cli.output import Failure, say
+from orchestrator.terminal import one_line
 
 if TYPE_CHECKING:
     from orchestrator.testing.suite import Suite

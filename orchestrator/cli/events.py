@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from orchestrator.cli.client import Client, Limit, with_server
-from orchestrator.cli.output import AsJson, one_line, say, say_fields, say_json, say_table
-from orchestrator.cli.timelines import View, when
+from orchestrator.cli.output import AsJson, say, say_fields, say_json, say_table
+from orchestrator.terminal import View, one_line, when
 
 EventId = Annotated[str, typer.Argument(metavar="EVENT", help="The event's id.")]
 

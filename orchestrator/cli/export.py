@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from orchestrator.cli.client import Client
-from orchestrator.cli.output import Failure, as_json, harmless
-from orchestrator.cli.timelines import View, entry_lines, when
+from orchestrator.cli.output import Failure, as_json
+from orchestrator.terminal import View, entry_lines, harmless, when
 
 
 def write_export(server: Client, run_id: str, folder: Path) -> list[str]:

@@ -7,7 +7,7 @@ import typer
 from orchestrator.cli.client import Client, Limit, with_server
 from orchestrator.cli.output import AsJson, say, say_json, say_table
 from orchestrator.cli.runs import RunId
-from orchestrator.cli.timelines import when
+from orchestrator.terminal import when
 
 Key = Annotated[str, typer.Argument(help="The gate's key.")]
 Reason = Annotated[str, typer.Option(help="Why. It goes on the run's timeline.")]

@@ -1,16 +1,16 @@
 """Printing. Text from an issue or a file is never taken for markup, and cannot steer a terminal."""
 
 import json
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Annotated, Any
 
 import typer
 
+from orchestrator.terminal import CONTROL, harmless, one_line
+
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _WIDEST_CELL = 80
 
 
@@ -23,10 +23,6 @@ class Failure(Exception):
         self.status = status
 
 
-def harmless(text: str) -> str:
-    return _CONTROL.sub(lambda control: repr(control[0])[1:-1], text.replace("\r\n", "\n"))
-
-
 def say(text: str = "") -> None:
     print(harmless(text))
 
@@ -37,15 +33,11 @@ def complain(text: str) -> None:
 
 def as_json(value: Any, indent: int | None = 2) -> str:
     text = json.dumps(value, indent=indent, ensure_ascii=False)
-    return _CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
+    return CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text)
 
 
 def say_json(value: Any) -> None:
     print(as_json(value))
-
-
-def one_line(value: Any) -> str:
-    return harmless(" ".join(("" if value is None else str(value)).split()))
 
 
 def say_table(

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 import typer
 
 from orchestrator.cli.configuration import ConfigFile, explained, read_config, read_toolbox
-from orchestrator.cli.output import Failure, complain, one_line, say
-from orchestrator.cli.validate import load_path, with_source
+from orchestrator.cli.output import Failure, complain, say
+from orchestrator.cli.validate import load_path
+from orchestrator.terminal import one_line, with_source
 
 if TYPE_CHECKING:
     from orchestrator.config import Config

@@ -9,7 +9,8 @@ import typer
 from orchestrator.cli.client import Client, Limit, with_server
 from orchestrator.cli.export import write_export
 from orchestrator.cli.output import AsJson, Failure, complain, say, say_fields, say_json, say_table
-from orchestrator.cli.timelines import IN_PROGRESS, Follower, View, entry_lines, pauses, when
+from orchestrator.cli.timelines import Follower, pauses
+from orchestrator.terminal import IN_PROGRESS, View, entry_lines, when
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id.")]
 Status = Literal["pending", "running", "waiting", "failed", "completed", "cancelled"]

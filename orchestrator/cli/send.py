@@ -12,8 +12,9 @@ import typer
 from orchestrator.cli.client import Client, Refused, Token, Url, address
 from orchestrator.cli.configuration import ConfigFile, read_config
 from orchestrator.cli.events import decision_line
-from orchestrator.cli.output import Failure, one_line, say
-from orchestrator.cli.timelines import IN_PROGRESS, Follower, View, pauses
+from orchestrator.cli.output import Failure, say
+from orchestrator.cli.timelines import Follower, pauses
+from orchestrator.terminal import IN_PROGRESS, View, one_line
 
 if TYPE_CHECKING:
     from orchestrator.config import Config

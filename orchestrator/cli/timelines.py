@@ -1,58 +1,11 @@
-"""A run's timeline as lines of text, whole or as it grows."""
+"""Following a run's timeline as it grows."""
 
 import shlex
-import textwrap
 import time
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from orchestrator.cli.client import Client
-from orchestrator.cli.output import one_line
-
-View = dict[str, Any]
-
-IN_PROGRESS = frozenset({"queued", "running"})
-
-
-def when(moment: str | None) -> str:
-    return f"{moment[:10]} {moment[11:19]}Z" if moment else ""
-
-
-def entry_lines(entry: View) -> Iterator[str]:
-    yield _head(entry)
-    for step in entry.get("steps", ()):
-        yield _step(step)
-    if ending := _ending(entry):
-        yield ending
-
-
-def _head(entry: View) -> str:
-    by = entry["by"]
-    if entry["kind"] != "event":
-        return one_line(f"{when(entry['at'])} {by + ': ' if by else ''}{entry['message']}")
-    return one_line(f"{when(entry['at'])} {entry['name']}{' from ' + by if by else ''}")
-
-
-def _step(step: View) -> str:
-    name = f"{step['id']} ({step['uses']})" if step["id"] else step["uses"]
-    tries = f" after {step['attempts']} tries" if step["attempts"] > 1 else ""
-    error = f": {step['error']['message']}" if step["error"] else ""
-    line = "  " + one_line(f"{name} {step['status']}{tries}{error}")
-    said = (step["inputs"] or {}).get("body") if step["status"] == "done" else None
-    return (
-        f"{line}\n{textwrap.indent(said.strip(), '    > ', bool)}" if said and isinstance(said, str) else line
-    )
-
-
-def _ending(entry: View) -> str:
-    status = entry.get("status")
-    if status in (None, "parked", *IN_PROGRESS):
-        return ""
-    if status == "done":
-        return f"  {entry['from']} -> {entry['to']}" if entry["to"] not in ("", entry["from"]) else ""
-    why = (entry["error"] or {}).get("message") or entry["reason"]
-    told = any(step["error"] and step["error"]["message"] == why for step in entry["steps"])
-    return "" if told else "  " + one_line(f"{status}: {why}" if why else status)
+from orchestrator.terminal import ending_line, head_line, step_line
 
 
 def pauses() -> Iterator[None]:
@@ -78,11 +31,11 @@ class Follower:
         for entry in entries:
             where = entry.get("event") or entry["at"]
             if not event_id:
-                self._once(entry.get("event") or _head(entry), where, line=_head(entry))
+                self._once(entry.get("event") or head_line(entry), where, line=head_line(entry))
             for step in entry.get("steps", ()):
                 if step["status"] != "running":
-                    self._once(where, step["path"], _step(step), line=_step(step))
-            if ending := _ending(entry):
+                    self._once(where, step["path"], step_line(step), line=step_line(step))
+            if ending := ending_line(entry):
                 self._once(where, ending, line=ending)
         return {entry["status"] for entry in entries if entry["kind"] == "event"}
 

@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from orchestrator.cli.configuration import explained, read_toolbox
-from orchestrator.cli.output import AsJson, Failure, harmless, say, say_json
+from orchestrator.cli.output import AsJson, Failure, say, say_json
+from orchestrator.terminal import with_source
 
 if TYPE_CHECKING:
     from orchestrator.language.model import Library, Problem, Toolbox
-
-_WIDEST_QUOTE = 120
 
 
 @dataclass
@@ -103,20 +102,6 @@ def _holds_a_definition(path: Path) -> bool:
     return any(
         read_definition(file) for file in ([tree.only] if tree.only else tree.files) if file.may_define
     )
-
-
-def with_source(problem: Problem) -> str:
-    """The problem, then its line with a caret under the place."""
-    from rich.cells import cell_len
-
-    if not problem.source_line.strip():
-        return str(problem)
-    line, column = problem.source_line, problem.place.column - 1
-    start = max(0, column - _WIDEST_QUOTE // 2) if len(line) > _WIDEST_QUOTE else 0
-    before, after = ("…" if start else "") + line[start:column], line[column : start + _WIDEST_QUOTE]
-    before, after = (harmless(part).replace("\t", "    ") for part in (before, after))
-    number, cut = f"{problem.place.line:>5}", "…" if len(line) > start + _WIDEST_QUOTE else ""
-    return f"{problem}\n{number} | {before}{after}{cut}\n{' ' * len(number)} | {' ' * cell_len(before)}^"
 
 
 def _as_data(problem: Problem) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import typer
 from orchestrator.cli.client import Client, with_server
 from orchestrator.cli.configuration import read_toolbox
 from orchestrator.cli.output import AsJson, Failure, say, say_fields, say_json, say_table
-from orchestrator.cli.timelines import View, when
+from orchestrator.terminal import View, when
 
 workflows = typer.Typer(help="See the workflows in force, and switch them on and off.")
 

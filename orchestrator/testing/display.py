@@ -2,7 +2,6 @@
 
 import difflib
 import re
-from collections.abc import Iterator
 from textwrap import indent
 from typing import Any
 
@@ -10,14 +9,12 @@ import orjson
 import yaml
 
 from orchestrator.engine import views
-from orchestrator.language.model import Problem
 from orchestrator.store.transaction import Tx
+from orchestrator.terminal import entry_lines
 
-_CONTROL = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
 _OWN_ID = re.compile(r"(run|evt|gate|dlv)_[0-9a-f]{21}")
 _MOST_LINES = 60
+_MOST_OF_A_COMMENT = 4
 _MOST_RUNS = 8
 _MOST_EVENTS = 12
 
@@ -28,11 +25,6 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_str)
-
-
-def printable(text: str) -> str:
-    """With nothing in it that could steer a terminal or break an XML file."""
-    return _CONTROL.sub(lambda control: repr(control[0])[1:-1], text)
 
 
 def without_ids(text: str) -> str:
@@ -61,15 +53,9 @@ def _labelled(label: str, value: Any) -> str:
     return f"{label:<9} {text}" if "\n" not in text else f"{label}\n{indent(text, '  ')}"
 
 
-def _shortened(lines: list[str]) -> str:
-    rest = [f"... and {len(lines) - _MOST_LINES} more lines"] if len(lines) > _MOST_LINES else []
-    return "\n".join([*lines[:_MOST_LINES], *rest])
-
-
-def problem_text(problem: Problem) -> str:
-    if not problem.source_line:
-        return str(problem)
-    return f"{problem}\n  {problem.place.line} | {problem.source_line}"
+def _shortened(lines: list[str], most: int = _MOST_LINES) -> str:
+    rest = [f"... and {len(lines) - most} more lines"] if len(lines) > most else []
+    return "\n".join([*lines[:most], *rest])
 
 
 def timelines(tx: Tx) -> str:
@@ -84,7 +70,8 @@ def timelines(tx: Tx) -> str:
         )
         # The clock stands still, so a note is put after the events of its moment. A failure's is a repeat.
         dated = sorted(views.timeline(tx, run.id), key=lambda entry: (entry["at"], entry["kind"] != "event"))
-        entries = [line for entry in dated if entry["kind"] != "failed" for line in _entry_lines(entry)]
+        told = (line for entry in dated if entry["kind"] != "failed" for line in entry_lines(entry))
+        entries = [indent(_shortened(line.split("\n"), _MOST_OF_A_COMMENT), "  ") for line in told]
         lines += ["  ...", *entries[-_MOST_LINES:]] if len(entries) > _MOST_LINES else entries
     unclaimed = [event for event in tx.events.all() if not tx.mail.first(event_id=event.id)]
     unclaimed = [event for event in unclaimed if event.decisions or not event.sender_actor][-_MOST_EVENTS:]
@@ -95,21 +82,3 @@ def timelines(tx: Tx) -> str:
         sender = f" by {event.sender}" if event.sender else ""
         lines.append(f"  {event.name}{sender}: {reasons or event.error or 'no rule names it'}")
     return "\n".join(lines)
-
-
-def _entry_lines(entry: views.View) -> Iterator[str]:
-    time = entry["at"][:19].replace("T", " ")
-    if entry["kind"] != "event":
-        yield (
-            f"  {time}  {entry['by']} {entry['message']}" if entry["by"] else f"  {time}  {entry['message']}"
-        )
-        return
-    sender = f" by {entry['by']}" if entry["by"] else ""
-    move = f", {entry['from']} -> {entry['to']}" if entry["to"] and entry["to"] != entry["from"] else ""
-    yield f"  {time}  {entry['name']}{sender}: {entry['status']}{move}" + (
-        f" ({entry['reason']})" if entry["reason"] else ""
-    )
-    for step in entry["steps"]:
-        name = f"{step['uses']} ({step['id']})" if step["id"] else step["uses"]
-        error = f": {step['error']['message']}" if step["error"] else ""
-        yield f"      {step['status']:<8} {name}{error}"

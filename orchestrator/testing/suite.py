@@ -17,6 +17,7 @@ import uvloop
 from orchestrator.language.model import AFTER, Place
 from orchestrator.language.yaml_reader import YamlError
 from orchestrator.sdk import Action
+from orchestrator.terminal import harmless, with_source
 from orchestrator.testing import chaos, display
 from orchestrator.testing.cases import Case, Reader
 from orchestrator.testing.playing import Finding, Play, Result
@@ -70,20 +71,17 @@ class Suite:
     def junit(self) -> bytes:
         root = ElementTree.Element("testsuites", _counts(self.results), name="treadle")
         for file in dict.fromkeys(result.file for result in self.results):
-            results, name = (
-                [result for result in self.results if result.file == file],
-                display.printable(file),
-            )
+            results, name = [result for result in self.results if result.file == file], harmless(file)
             suite = ElementTree.SubElement(root, "testsuite", _counts(results), name=name)
             for result in results:
-                names = {"name": display.printable(result.name), "classname": name, "file": name}
+                names = {"name": harmless(result.name), "classname": name, "file": name}
                 case = ElementTree.SubElement(suite, "testcase", names, time=f"{result.seconds:.3f}")
                 if result.findings:
                     kind = "error" if result.name == UNREADABLE else "failure"
-                    message = display.printable(result.findings[0].problem.message)
+                    message = harmless(result.findings[0].problem.message)
                     ElementTree.SubElement(case, kind, message=message).text = explanation(result)
                 if result.remarks:
-                    remarks = display.printable("\n".join(result.remarks))
+                    remarks = harmless("\n".join(result.remarks))
                     ElementTree.SubElement(case, "system-out").text = remarks
         ElementTree.indent(root)
         content: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
@@ -145,7 +143,7 @@ def _counts(results: Sequence[Result]) -> dict[str, str]:
 
 def explanation(result: Result) -> str:
     parts = [
-        f"{display.problem_text(finding.problem)}\n{indent(finding.detail, '  ')}".rstrip("\n")
+        f"{with_source(finding.problem)}\n{indent(finding.detail, '  ')}".rstrip("\n")
         for finding in result.findings
     ]
-    return display.printable("\n\n".join(filter(None, [*parts, result.timeline])))
+    return harmless("\n\n".join(filter(None, [*parts, result.timeline])))

@@ -43,7 +43,7 @@ OPEN, FINE = "openIssue: Hi", "expect: {status: completed}"
 def test_an_expectation_that_does_not_hold(treadle, expectation, message):
     said = report(treadle, scenario(OPEN, f"expect: {{{expectation}}}"), GREETER)
     assert "scenarios.test.yml:7:" in said and message in said
-    assert "issue.opened by maintainer: done" in said and "done     issue.comment (greet)" in said
+    assert "issue.opened from maintainer\n    greet (issue.comment) done\n      > Hello" in said
 
 
 @pytest.mark.parametrize(
