@@ -4,10 +4,10 @@ Gitea answers that question only to a repository's administrators, and even then
 grants unit by unit. So the answer is pieced together, and errs towards too little.
 """
 
-from connectors.gitea.shapes import Json, part, repo_path, same, text
-from orchestrator.sdk import Access, Repo
+from connectors.gitea.shapes import repo_path, same
+from orchestrator.sdk import Access, Repo, at_least
 from orchestrator.sdk.api import Api, endpoint
-from orchestrator.sdk.events import at_least
+from orchestrator.sdk.payloads import Json, part, text
 
 _LEVELS: dict[str, Access] = {"owner": "admin", "admin": "admin", "write": "write", "read": "read"}
 

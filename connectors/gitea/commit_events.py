@@ -2,18 +2,10 @@
 
 from connectors.gitea.forge import GiteaForge
 from connectors.gitea.reading import Reading
-from connectors.gitea.shapes import (
-    CHECK_STATES,
-    Json,
-    head_branch,
-    is_from_fork,
-    login,
-    part,
-    repo_path,
-    text,
-)
+from connectors.gitea.shapes import CHECK_STATES, head_branch, is_from_fork, login, repo_path
 from orchestrator.sdk import Event, Repo
 from orchestrator.sdk.api import parse_time
+from orchestrator.sdk.payloads import Json, part, text
 
 
 async def pushed(reading: Reading) -> list[Event]:

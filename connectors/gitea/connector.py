@@ -9,10 +9,10 @@ from connectors.gitea.forge import GiteaForge
 from connectors.gitea.issue_events import IssueEvents
 from connectors.gitea.reading import Reading, sender_of
 from connectors.gitea.settings import GiteaSettings
-from connectors.gitea.shapes import Json, text
 from orchestrator.sdk import ConnectorHost, Delivery, Event, Finding, Needs, Repo, Subject, Webhook
 from orchestrator.sdk.api import endpoint
 from orchestrator.sdk.hosted import HostedConnector
+from orchestrator.sdk.payloads import Json, text
 
 _COMMIT_READERS = {
     "push": commit_events.pushed,

@@ -4,9 +4,10 @@ from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from connectors.gitea.forge import GiteaForge
-from connectors.gitea.shapes import Json, part, repo_path, same, text
+from connectors.gitea.shapes import repo_path, same
 from orchestrator.sdk import Finding, Needs, NotFound, Refused, Repo, Transient
 from orchestrator.sdk.api import endpoint
+from orchestrator.sdk.payloads import Json, part, text
 
 if TYPE_CHECKING:
     from connectors.gitea.connector import GiteaConnector

@@ -4,11 +4,12 @@ import base64
 from typing import Any
 
 from connectors.gitea.forge_pulls import PullCalls
-from connectors.gitea.shapes import CHECK_STATES, repo_path, text
+from connectors.gitea.shapes import CHECK_STATES, repo_path
 from orchestrator.sdk import NotFound, Refused, Repo
 from orchestrator.sdk.api import endpoint
 from orchestrator.sdk.forge import Body, Check, GitRemote
 from orchestrator.sdk.markers import embed_markers
+from orchestrator.sdk.payloads import text
 
 _STATUS_STATES = {"passed": "success", "failed": "failure", "pending": "pending"}
 

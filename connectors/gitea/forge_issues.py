@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 from connectors.gitea import shapes
 from connectors.gitea.access import access_of
-from connectors.gitea.shapes import Json, issue_path, login, repo_path, same, text
+from connectors.gitea.shapes import issue_path, login, repo_path, same
 from orchestrator.sdk import Access, Refused, Repo, Subject, Transient
 from orchestrator.sdk.api import Api, endpoint, parse_time
 from orchestrator.sdk.forge import Body, Comment, Forge, Issue, State, StateFilter
 from orchestrator.sdk.markers import embed_markers, extract_markers
+from orchestrator.sdk.payloads import Json, text
 
 if TYPE_CHECKING:
     from connectors.gitea.connector import GiteaConnector

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Sequence
 
 from connectors.gitea import shapes
 from connectors.gitea.forge_issues import IssueCalls
-from connectors.gitea.shapes import Json, login, part, pull_path, repo_path, same, text
+from connectors.gitea.shapes import login, pull_path, repo_path, same
 from orchestrator.sdk import Repo, Subject
 from orchestrator.sdk.forge import (
     Body,
@@ -21,6 +21,7 @@ from orchestrator.sdk.forge import (
     Verdict,
 )
 from orchestrator.sdk.markers import embed_markers
+from orchestrator.sdk.payloads import Json, part, text
 
 _REVIEW_EVENTS = {verdict: event for event, verdict in shapes.VERDICTS.items()}
 # Gitea says "try again later" both of a conflict and while it is still testing for one.

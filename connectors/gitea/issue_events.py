@@ -5,12 +5,13 @@ from typing import Any
 
 from connectors.gitea import shapes
 from connectors.gitea.reading import Reading
-from connectors.gitea.shapes import Json, issue_path, login, part, pull_path, repo_path, same, text
+from connectors.gitea.shapes import issue_path, login, pull_path, repo_path, same
 from connectors.gitea.timeline import ENTRY_TYPES, SLACK_SECONDS, entries_behind, entries_implied
 from connectors.gitea.webhooks import fingerprint, item_of
 from orchestrator.sdk import Event, Subject
 from orchestrator.sdk.api import parse_time
 from orchestrator.sdk.markers import extract_markers
+from orchestrator.sdk.payloads import Json, part, text
 
 _BRANCH_FIELDS = ("headBranch", "headSha", "baseBranch", "draft", "fromFork")
 _VERDICT_BY_TYPE = {

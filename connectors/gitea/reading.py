@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from connectors.gitea.forge import GiteaForge
-from connectors.gitea.shapes import Json, part, text
 from orchestrator.sdk import Delivery, Event, Refused, Repo, Transient
+from orchestrator.sdk.payloads import Json, part, text
 
 if TYPE_CHECKING:
     from connectors.gitea.connector import GiteaConnector

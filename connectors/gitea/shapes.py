@@ -1,12 +1,9 @@
-"""Reading Gitea's JSON, in which nearly any field may be null. Webhooks and the API share these shapes."""
-
-from typing import Any
+"""Gitea's JSON, as webhooks and the API share it."""
 
 from orchestrator.sdk import Repo, Subject
 from orchestrator.sdk.api import endpoint
 from orchestrator.sdk.forge import CheckState, Verdict
-
-Json = dict[str, Any]
+from orchestrator.sdk.payloads import Json, part, text
 
 VERDICTS: dict[str, Verdict] = {
     "APPROVED": "approved",
@@ -20,18 +17,6 @@ CHECK_STATES: dict[str, CheckState] = {
     "failure": "failed",
     "error": "failed",
 }
-
-
-def part(data: Any, *keys: str) -> Json:
-    """The object under these keys, or an empty one."""
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data if isinstance(data, dict) else {}
-
-
-def text(data: Json, key: str) -> str:
-    value = data.get(key)
-    return "" if value is None else str(value)
 
 
 def login(data: Json, key: str = "user") -> str:

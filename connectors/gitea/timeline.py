@@ -5,8 +5,9 @@ have the very same body. Each change has its own entry in the issue's timeline, 
 A delivery yields every entry that it could stand for, and the engine drops those it has already seen.
 """
 
-from connectors.gitea.shapes import Json, assignees_of, login, part, text
+from connectors.gitea.shapes import assignees_of, login
 from orchestrator.sdk.api import parse_time
+from orchestrator.sdk.payloads import Json, part, text
 
 ENTRY_TYPES = {
     **dict.fromkeys(("assigned", "unassigned"), ("assignees",)),

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Sequence
 
-from connectors.gitea.shapes import Json, part, text
 from connectors.gitea.timeline import ENTRY_TYPES
 from orchestrator.sdk import Delivery, Malformed, Secret, Webhook, parse_payload
 from orchestrator.sdk.hosted import header, hmac_hex, json_body, verify_hmac
+from orchestrator.sdk.payloads import Json, part, text
 
 # The first of these keys that a payload holds tells its kind.
 _KIND_BY_KEY = {

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from connectors.github.client import Client
 from connectors.github.credentials import Credential
-from connectors.github.payloads import Json, login, moment, text
+from connectors.github.payloads import login, moment
 from orchestrator.sdk import Refused, Repo
 from orchestrator.sdk.forge import Forge
 from orchestrator.sdk.markers import extract_markers
+from orchestrator.sdk.payloads import Json, text
 
 if TYPE_CHECKING:
     from connectors.github.connector import GitHubConnector

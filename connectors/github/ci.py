@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from connectors.github.client import Client, under, with_query
-from connectors.github.payloads import Json, is_from_fork, moment, number, part, parts, text
+from connectors.github.payloads import is_from_fork, moment, number
 from orchestrator.sdk import Repo
+from orchestrator.sdk.payloads import Json, entries, part, text
 
 if TYPE_CHECKING:
     from connectors.github.connector import GitHubConnector
@@ -66,7 +67,9 @@ async def read(connector: "GitHubConnector", repo: Repo, kind: str, payload: Jso
 def _status(status: Json, repo: Repo) -> _Report:
     sha = text(status, "sha")
     # Every branch that contains the commit is listed, also those that have moved on.
-    tips = [branch for branch in parts(status, "branches") if text(part(branch, "commit"), "sha") == sha]
+    tips = [
+        branch for branch in entries(status.get("branches")) if text(part(branch, "commit"), "sha") == sha
+    ]
     branch, home = (text(tips[0], "name"), {"id": repo.id}) if tips else ("", {})
     context, url = text(status, "context"), text(status, "target_url")
     return _Report(f"status:{sha}:{text(status, 'id')}", context, sha, branch, url, None, home)
@@ -84,7 +87,7 @@ def _workflow_run(run: Json, attempt: int) -> _Report:
         sha,
         text(run, "head_branch"),
         text(run, "html_url"),
-        parts(run, "pull_requests"),
+        entries(run.get("pull_requests")),
         part(run, "head_repository"),
     )
 
@@ -101,7 +104,7 @@ async def _check(
         sha,
         text(suite, "head_branch"),
         text(item, "html_url") or f"{connector.link_url}/{repo.full_name}/commit/{sha}/checks",
-        parts(item, "pull_requests"),
+        entries(item.get("pull_requests")),
         {},
     )
     if not suite_id.isdecimal():
@@ -111,7 +114,8 @@ async def _check(
         attempt = await connector.look_up(repo, lambda github: _attempt(github, repo, suite_id, check_id))
         return replace(report, id=_attempt_id(sha, suite_id, attempt or 1))
     path = with_query(under(repo, "actions", "runs"), check_suite_id=suite_id)
-    runs = parts(await connector.look_up(repo, lambda github: github.getitem(path)) or {}, "workflow_runs")
+    listed = await connector.look_up(repo, lambda github: github.getitem(path)) or {}
+    runs = entries(listed.get("workflow_runs"))
     if not runs:
         return report
     attempt = number(runs[0], "run_attempt") or 1

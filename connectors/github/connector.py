@@ -11,7 +11,7 @@ from connectors.github.client import Client
 from connectors.github.credentials import AppCredential, Credential, TokenCredential
 from connectors.github.events import Reading
 from connectors.github.forge import GitHubForge
-from connectors.github.payloads import infer_kind, login, part, read_repo, text
+from connectors.github.payloads import infer_kind, login, read_repo
 from connectors.github.settings import GitHubSettings
 from orchestrator.sdk import (
     ConnectorHost,
@@ -26,6 +26,7 @@ from orchestrator.sdk import (
     parse_payload,
 )
 from orchestrator.sdk.hosted import HostedConnector, header, hmac_hex, json_body, verify_hmac
+from orchestrator.sdk.payloads import part, text
 
 T = TypeVar("T")
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from connectors.github.client import under
 from connectors.github.credentials import AppCredential
 from connectors.github.hooks import Hook, app_hook, hooks_of
-from connectors.github.payloads import Json, part
 from orchestrator.sdk import Finding, Needs, Refused, Repo, Transient
 from orchestrator.sdk.api import endpoint
+from orchestrator.sdk.payloads import Json, part
 
 if TYPE_CHECKING:
     from connectors.github.connector import GitHubConnector

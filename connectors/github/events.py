@@ -11,7 +11,6 @@ from connectors.github import ci
 from connectors.github.client import under
 from connectors.github.payloads import (
     VERDICTS,
-    Json,
     assignee_logins,
     is_from_fork,
     label_names,
@@ -19,12 +18,11 @@ from connectors.github.payloads import (
     login,
     moment,
     number,
-    part,
     prose,
-    text,
     thread_of,
 )
 from orchestrator.sdk import Delivery, Event, Repo
+from orchestrator.sdk.payloads import Json, part, text
 
 if TYPE_CHECKING:
     from connectors.github.connector import GitHubConnector

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from connectors.github.client import Client
 from connectors.github.credentials import AppCredential
-from connectors.github.payloads import Json, part, text
 from orchestrator.sdk import Refused
+from orchestrator.sdk.payloads import Json, part, text
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,11 +8,12 @@ from typing import Any
 from connectors.github import attachments
 from connectors.github.account import Account
 from connectors.github.client import under
-from connectors.github.payloads import Json, assignee_logins, label_names, moment, text
+from connectors.github.payloads import assignee_logins, label_names, moment
 from orchestrator.sdk import Access, NotFound, Refused, Repo, Subject
 from orchestrator.sdk.api import endpoint
 from orchestrator.sdk.forge import Body, Comment, Issue, State, StateFilter
 from orchestrator.sdk.markers import embed_markers
+from orchestrator.sdk.payloads import Json, text
 
 _CLOCK_DRIFT_SECONDS = 300
 _ACCESS: dict[str, Access] = {"admin": "admin", "write": "write", "read": "read"}

@@ -1,13 +1,11 @@
-"""Reading GitHub's JSON, in which nearly any field may be null or missing."""
+"""GitHub's JSON, as webhooks and the API share it."""
 
 from datetime import datetime
-from typing import Any
 
 from orchestrator.sdk import Repo
 from orchestrator.sdk.forge import Verdict
 from orchestrator.sdk.markers import extract_markers
-
-Json = dict[str, Any]
+from orchestrator.sdk.payloads import Json, entries, part, text
 
 VERDICTS: dict[str, Verdict] = {
     "approved": "approved",
@@ -42,21 +40,6 @@ def infer_kind(payload: Json) -> str:
     return "installation" if "account" in part(payload, "installation") else ""
 
 
-def part(parent: Json, key: str) -> Json:
-    value = parent.get(key)
-    return value if isinstance(value, dict) else {}
-
-
-def parts(parent: Json, key: str) -> list[Json]:
-    value = parent.get(key)
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def text(parent: Json, key: str) -> str:
-    value = parent.get(key)
-    return str(value) if isinstance(value, str | int) else ""
-
-
 def number(parent: Json, key: str) -> int | None:
     value = parent.get(key)
     return value if isinstance(value, int) else None
@@ -80,11 +63,11 @@ def prose(item: Json) -> str:
 
 
 def label_names(item: Json) -> list[str]:
-    return [text(label, "name") for label in parts(item, "labels")]
+    return [text(label, "name") for label in entries(item.get("labels"))]
 
 
 def assignee_logins(item: Json) -> list[str]:
-    return [text(user, "login") for user in parts(item, "assignees")]
+    return [text(user, "login") for user in entries(item.get("assignees"))]
 
 
 def thread_of(line_comment: Json) -> str:

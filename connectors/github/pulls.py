@@ -7,7 +7,7 @@ import orjson
 
 from connectors.github.client import under
 from connectors.github.issues import IssueCalls
-from connectors.github.payloads import VERDICTS, Json, is_from_fork, line_of, text, thread_of
+from connectors.github.payloads import VERDICTS, is_from_fork, line_of, thread_of
 from orchestrator.sdk import Refused, Repo, Subject
 from orchestrator.sdk.forge import (
     Body,
@@ -21,6 +21,7 @@ from orchestrator.sdk.forge import (
     Verdict,
 )
 from orchestrator.sdk.markers import embed_markers
+from orchestrator.sdk.payloads import Json, text
 
 _REVIEW_EVENTS = {"approved": "APPROVE", "changes_requested": "REQUEST_CHANGES"}
 _WILL_NOT_MERGE = (405, 409, 422)

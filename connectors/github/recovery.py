@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 
 from connectors.github.credentials import AppCredential, Credential
 from connectors.github.hooks import Hook, app_hook, hooks_of, repositories
-from connectors.github.payloads import Json, moment, part
+from connectors.github.payloads import moment
 from orchestrator.sdk import Finding, Refused
 from orchestrator.sdk.api import endpoint
+from orchestrator.sdk.payloads import Json, part
 
 if TYPE_CHECKING:
     from connectors.github.connector import GitHubConnector

@@ -4,11 +4,12 @@ import base64
 
 from connectors.github.account import Account
 from connectors.github.client import under, with_query
-from connectors.github.payloads import Json, read_repo, text
+from connectors.github.payloads import read_repo
 from orchestrator.sdk import NotFound, Refused, Repo
 from orchestrator.sdk.api import endpoint
 from orchestrator.sdk.forge import Body, Check, CheckState, GitRemote
 from orchestrator.sdk.markers import embed_markers
+from orchestrator.sdk.payloads import Json, text
 
 # Branch protection counts a neutral or skipped check as passed, and so do we.
 _CHECK_STATES: dict[str, CheckState] = {

@@ -9,10 +9,11 @@ from connectors.gitlab.events import read_events
 from connectors.gitlab.recovery import Recovery
 from connectors.gitlab.repository import GitLabForge
 from connectors.gitlab.settings import GitLabSettings
-from connectors.gitlab.shapes import Json, part, project_of, sender_of, text
+from connectors.gitlab.shapes import project_of, sender_of
 from connectors.gitlab.site import Site
 from orchestrator.sdk import Delivery, Event, Finding, Needs, Repo, Webhook, parse_payload
 from orchestrator.sdk.hosted import header
+from orchestrator.sdk.payloads import Json, part, text
 
 
 class GitLabConnector(Site):

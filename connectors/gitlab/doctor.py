@@ -5,11 +5,10 @@ from fnmatch import fnmatchcase
 
 from connectors.gitlab.hooks import Hook, hooks_of
 from connectors.gitlab.issues import access_of
-from connectors.gitlab.shapes import part, text
 from connectors.gitlab.site import Site
-from orchestrator.sdk import Finding, Needs, Refused, Repo, Transient
+from orchestrator.sdk import Finding, Needs, Refused, Repo, Transient, at_least
 from orchestrator.sdk.api import endpoint
-from orchestrator.sdk.events import at_least
+from orchestrator.sdk.payloads import part, text
 
 _EXPIRY_NOTICE = timedelta(days=14)
 # A hook's setting, its name on the page, and the events that come by it. The first match decides.

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from connectors.gitlab.item_events import issue_events, merge_request_events, note_events
 from connectors.gitlab.reading import Reading
-from connectors.gitlab.shapes import Json, entries, is_from_fork, names, part, project_of, text
+from connectors.gitlab.shapes import is_from_fork, names, project_of
 from connectors.gitlab.site import Site
 from orchestrator.sdk import Delivery, Event, Repo
 from orchestrator.sdk.api import endpoint
+from orchestrator.sdk.payloads import Json, entries, part, text
 
 _CI_EVENTS = {"failed": "ci.failed", "success": "ci.passed"}
 _COMMIT = re.compile(r"(?!0+$)[0-9a-f]+")

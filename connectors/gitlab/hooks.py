@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from connectors.gitlab.shapes import Json, text
 from connectors.gitlab.site import Site
 from orchestrator.sdk import Finding, Refused
+from orchestrator.sdk.payloads import Json, text
 
 
 @dataclass(frozen=True)

@@ -6,12 +6,13 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 from urllib.parse import unquote
 
-from connectors.gitlab.shapes import Json, marked_verdict, moment, names, part, plain_title, text
+from connectors.gitlab.shapes import marked_verdict, moment, names, plain_title
 from connectors.gitlab.site import Site
 from orchestrator.sdk import Access, NotFound, Refused, Repo, Subject
 from orchestrator.sdk.api import endpoint
 from orchestrator.sdk.forge import Body, Comment, Forge, Issue, State, StateFilter
 from orchestrator.sdk.markers import embed_markers, extract_markers
+from orchestrator.sdk.payloads import Json, part, text
 
 _ROLES: tuple[tuple[int, Access], ...] = ((50, "admin"), (30, "write"), (15, "triage"), (10, "read"))
 _EMOJI = {"+1": "thumbsup", "-1": "thumbsdown", "laugh": "laughing", "hooray": "tada"}

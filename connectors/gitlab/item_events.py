@@ -8,11 +8,12 @@ from typing import Any
 
 from connectors.gitlab import shapes
 from connectors.gitlab.reading import STATE_EVENTS, Reading, Trace, Update, label_events, system_notes
-from connectors.gitlab.shapes import Json, entries, names, part, plain_title, text
+from connectors.gitlab.shapes import names, plain_title
 from orchestrator.sdk import Event
 from orchestrator.sdk.api import endpoint
 from orchestrator.sdk.forge import Verdict
 from orchestrator.sdk.markers import extract_markers
+from orchestrator.sdk.payloads import Json, entries, part, text
 
 _STATE_ACTIONS = {"close": "closed", "reopen": "reopened"}
 # GitLab sends the second of each pair when the approval decides whether the rules are met.

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from connectors.gitlab import shapes
 from connectors.gitlab.issues import NEWEST_FIRST, IssueCalls, is_on_a_line
-from connectors.gitlab.shapes import Json, moment, part, text
+from connectors.gitlab.shapes import moment
 from orchestrator.sdk import Refused, Repo, Subject
 from orchestrator.sdk.api import endpoint
 from orchestrator.sdk.forge import (
@@ -25,6 +25,7 @@ from orchestrator.sdk.forge import (
     Verdict,
 )
 from orchestrator.sdk.markers import embed_markers
+from orchestrator.sdk.payloads import Json, part, text
 
 _HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)")
 _MERGEABLE = {"can_be_merged": True, "cannot_be_merged": False}

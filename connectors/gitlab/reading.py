@@ -5,10 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from connectors.gitlab.shapes import Json, moment, part, sender_of, text
+from connectors.gitlab.shapes import moment, sender_of
 from connectors.gitlab.site import Site
 from orchestrator.sdk import Delivery, Event, Repo
 from orchestrator.sdk.api import Api
+from orchestrator.sdk.payloads import Json, part, text
 
 _BOT_LOGIN = re.compile(r"(?:project|group)_\d+_bot|service_account_")
 # A change of label, assignee or approval may leave `updated_at` alone if that is under a minute old.

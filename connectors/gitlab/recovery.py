@@ -6,9 +6,10 @@ Its log holds the bodies too, but taking them from there would skip the check of
 from itertools import groupby
 
 from connectors.gitlab.hooks import Hook, hooks_of
-from connectors.gitlab.shapes import Json, moment, part, text
+from connectors.gitlab.shapes import moment
 from connectors.gitlab.site import Site
 from orchestrator.sdk import Finding, Refused, Throttled
+from orchestrator.sdk.payloads import Json, part, text
 
 _LOG_SECONDS = 7 * 86400
 _CLOCK_SKEW_SECONDS = 120

@@ -4,11 +4,11 @@ import base64
 from urllib.parse import quote
 
 from connectors.gitlab.merge_requests import MergeRequestCalls
-from connectors.gitlab.shapes import Json, text
 from orchestrator.sdk import NotFound, Repo
 from orchestrator.sdk.api import endpoint
 from orchestrator.sdk.forge import Body, Check, CheckState, GitRemote
 from orchestrator.sdk.markers import embed_markers
+from orchestrator.sdk.payloads import Json, text
 
 _STATUS_NAMES = {"passed": "success", "failed": "failed", "pending": "pending"}
 _LONGEST_DESCRIPTION = 255

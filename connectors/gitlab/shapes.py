@@ -1,4 +1,4 @@
-"""GitLab's JSON, as webhooks and the API share it. Any part of a webhook may be null or missing."""
+"""GitLab's JSON, as webhooks and the API share it."""
 
 import re
 from collections.abc import Iterable
@@ -6,8 +6,7 @@ from typing import Any
 
 from orchestrator.sdk.api import parse_time
 from orchestrator.sdk.forge import Verdict
-
-Json = dict[str, Any]
+from orchestrator.sdk.payloads import Json, entries, part, text
 
 _DRAFT_PREFIX = re.compile(r"(?:\[draft\]|\(draft\)|draft:)\s*", re.IGNORECASE)
 
@@ -18,20 +17,6 @@ VERDICT_MARKERS: dict[Verdict, str] = {
     "commented": "verdict-commented",
 }
 REVIEWER_STATES: dict[str, Verdict] = {"requested_changes": "changes_requested", "reviewed": "commented"}
-
-
-def part(holder: Json, name: str) -> Json:
-    value = holder.get(name)
-    return value if isinstance(value, dict) else {}
-
-
-def text(holder: Json, name: str) -> str:
-    value = holder.get(name)
-    return str(value) if isinstance(value, str | int) else ""
-
-
-def entries(value: Any) -> list[Json]:
-    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
 
 
 def names(value: Any, key: str) -> list[str]:

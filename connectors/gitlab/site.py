@@ -5,10 +5,10 @@ from typing import Any, TypeVar
 from urllib.parse import quote
 
 from connectors.gitlab.settings import GitLabSettings
-from connectors.gitlab.shapes import Json, text
 from orchestrator.sdk import Refused, Repo
 from orchestrator.sdk.api import Api, Query, endpoint
 from orchestrator.sdk.hosted import HostedConnector
+from orchestrator.sdk.payloads import Json, text
 
 T = TypeVar("T")
 

@@ -7,10 +7,11 @@ from connectors.jira.doctor import diagnose
 from connectors.jira.events import EventReader, issue_id, sender_of
 from connectors.jira.forge import JiraForge
 from connectors.jira.settings import JiraSettings
-from connectors.jira.shapes import login, part, text
+from connectors.jira.shapes import login
 from connectors.jira.site import Site
 from orchestrator.sdk import Delivery, Event, Finding, Needs, Repo, Webhook, parse_payload
 from orchestrator.sdk.hosted import hmac_hex, verify_hmac
+from orchestrator.sdk.payloads import part, text
 
 _SIGNATURE = "X-Hub-Signature"
 

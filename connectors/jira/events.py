@@ -7,10 +7,11 @@ from typing import Any
 
 from connectors.jira import shapes
 from connectors.jira.markup import to_markdown
-from connectors.jira.shapes import Json, as_label, entries, login, part, text
+from connectors.jira.shapes import as_label, login
 from connectors.jira.site import Site
 from orchestrator.sdk import Delivery, Event
 from orchestrator.sdk.api import endpoint
+from orchestrator.sdk.payloads import Json, entries, part, text
 
 _COMMENT_ADDRESS = re.compile(r"/issue/(\d+)/comment/")
 _ISSUE_KEY = re.compile(r"\w+-\d+")

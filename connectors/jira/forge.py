@@ -5,11 +5,12 @@ from typing import Any
 
 from connectors.jira import shapes
 from connectors.jira.markup import to_markdown, to_wiki
-from connectors.jira.shapes import Json, as_label, login, part, text
+from connectors.jira.shapes import as_label, login
 from connectors.jira.site import Site
 from orchestrator.sdk import Access, Refused, Repo, Subject
 from orchestrator.sdk.api import endpoint, parse_time
 from orchestrator.sdk.forge import Body, Comment, Forge, Issue, State, StateFilter
+from orchestrator.sdk.payloads import Json, part, text
 
 _PROPERTY = "treadle"
 _LONGEST_TEXT = 32_767

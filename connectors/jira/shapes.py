@@ -1,30 +1,15 @@
-"""Jira's JSON, as webhooks and the API share it. Any part of a webhook may be null or missing."""
+"""Jira's JSON, as webhooks and the API share it."""
 
 import re
 from typing import Any
 from urllib.parse import urlsplit
 
 from orchestrator.sdk import Repo
-
-Json = dict[str, Any]
+from orchestrator.sdk.payloads import Json, part, text
 
 _PROJECT_KEY = re.compile(r"[A-Z][A-Z0-9_]*")
 _REPOSITORY = re.compile(r"((?:\w[\w.-]*/)+[\w.-]+?)(?:\.git)?/?(?:@(\S+))?")
 _LONGEST_FIELD = 255
-
-
-def part(holder: Json, name: str) -> Json:
-    value = holder.get(name)
-    return value if isinstance(value, dict) else {}
-
-
-def text(holder: Json, name: str) -> str:
-    value = holder.get(name)
-    return str(value) if isinstance(value, str | int) else ""
-
-
-def entries(value: Any) -> list[Json]:
-    return [entry for entry in value if isinstance(entry, dict)] if isinstance(value, list) else []
 
 
 def login(user: Json) -> str:

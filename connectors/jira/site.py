@@ -5,10 +5,10 @@ from typing import Any
 
 from connectors.jira import shapes
 from connectors.jira.settings import JiraSettings
-from connectors.jira.shapes import Json, part, text
 from orchestrator.sdk import Refused, Repo
 from orchestrator.sdk.api import Api, Query
 from orchestrator.sdk.hosted import HostedConnector
+from orchestrator.sdk.payloads import Json, part, text
 
 _FIELDS = (
     "summary",

@@ -1,6 +1,6 @@
 """The public interface for plug-ins: actions, connectors, events and errors.
 
-Connectors also use `orchestrator.sdk.forge`, `.http` and `.markers`.
+Connectors may also use the modules `api`, `forge`, `hosted`, `http`, `markers` and `payloads`.
 """
 
 from orchestrator.sdk.actions import About, Action, Deployment, Effect, StepContext, action
@@ -25,7 +25,7 @@ from orchestrator.sdk.errors import (
     Transient,
     Unreachable,
 )
-from orchestrator.sdk.events import Access, Event, Repo, Subject
+from orchestrator.sdk.events import Access, Event, Repo, Subject, at_least
 from orchestrator.sdk.models import Duration, Many, Model
 from orchestrator.sdk.secrets import Secret
 
@@ -60,5 +60,6 @@ __all__ = [
     "Unreachable",
     "Webhook",
     "action",
+    "at_least",
     "parse_payload",
 ]
