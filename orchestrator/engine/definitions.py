@@ -100,8 +100,8 @@ class Roster:
 
     def startable(self, name: str) -> Workflow:
         """The workflow that a new run of this name belongs to: itself, or the one that extends it."""
-        entry = self.entry(name)
-        if entry.mode == "shadowed":
+        # A base may be absent, as when only its extender's actor is configured.
+        if name not in self.entries or self.entries[name].mode == "shadowed":
             heirs = [
                 e.workflow
                 for other, e in self.entries.items()
@@ -111,8 +111,10 @@ class Roster:
             ]
             if len(heirs) == 1:
                 return heirs[0]
-            names = ", ".join(heir.name for heir in heirs) or "a workflow that is not running"
-            raise Conflict(f"`{name}` is extended by {names}; name the one to start")
+            if heirs or name in self.entries:
+                names = ", ".join(heir.name for heir in heirs) or "a workflow that is not running"
+                raise Conflict(f"`{name}` is extended by {names}; name the one to start")
+        entry = self.entry(name)
         _require_repos(entry.workflow)
         if entry.mode != "active":
             raise Conflict(f"workflow `{name}` is {entry.mode}, so it starts no run; enable it first")

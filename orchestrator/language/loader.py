@@ -148,6 +148,9 @@ class _Loading:
         workflows = {one.workflow.name: one.workflow for one in results.values() if one.workflow}
         self._lint_together([one for one in results.values() if one.workflow], workflows)
         skipped = [_skipped(one, result) for one, result in results.items() if has_errors(result.problems)]
+        # What a base lacks does not matter when an extender runs in its place.
+        extended = {base for workflow in workflows.values() for base in workflow.bases}
+        skipped = [one for one in skipped if not (one.unavailable and one.name in extended)]
         warnings = (
             one for result in results.values() if not has_errors(result.problems) for one in result.problems
         )

@@ -173,7 +173,7 @@ def test_a_missing_capability_names_the_action_and_the_capability():
     [
         ({"capabilities": frozenset()}, "{}", "capability `agent`", False),
         ({"actors": frozenset({"bot"})}, "{}", "actor `smithy` is not configured", False),
-        ({"actors": frozenset({"bot"})}, "{actor: bot}", "actor `smithy` is not configured", True),
+        ({"actors": frozenset({"bot"})}, "{actor: bot}", "", True),
     ],
 )
 def test_a_shipped_workflow_is_merely_unavailable_but_its_extender_is_wrong(
@@ -184,9 +184,8 @@ def test_a_shipped_workflow_is_merely_unavailable_but_its_extender_is_wrong(
     )
     own = write(tmp_path / "b", {"m.yml": extender(override)})
     library = load_library([shipped, own], replace(TOOLBOX, **offered))
-    assert [(one.name, one.unavailable) for one in library.skipped] == [("w", True), ("mine", False)][
-        : 2 - loads
-    ]
+    skipped = [(one.name, one.unavailable) for one in library.skipped]
+    assert skipped == ([] if loads else [("w", True), ("mine", False)])
     assert all(cause in problem for problem in problems(library))
     assert all(one.problems[0].place.file == one.file for one in library.skipped)
     assert ("mine" in library.workflows) == loads
