@@ -173,7 +173,8 @@ EVENTS: dict[str, EventKind] = {
         },
     ),
     "push.human": EventKind(
-        "Someone who is not an actor pushed commits to a branch.",
+        "Someone who is not an actor pushed commits to a branch. "
+        "Merging a pull request counts on GitHub and GitLab only, so use `pr.merged` for that.",
         own=_text(branch="The branch.", sha="Its new head."),
     ),
     "tag.pushed": EventKind("A tag was pushed.", ("tag",)),

@@ -25,9 +25,9 @@ SHOWN = {
     "review_comment": ("comments", "plan_file_path"),
     "ci_failure": ("workflow_id",),
     "architect_review": (*PULL, "base_branch"),
-    "architect_review_comment": ("comments", "context_owner", "context_repo"),
+    "architect_review_comment": ("comments", "conversation", "context_owner", "context_repo"),
     "architect_learn": (*PULL, "conversation"),
-    "architect_learn_comment": ("comments", "context_owner", "context_repo"),
+    "architect_learn_comment": ("comments", "conversation", "context_owner", "context_repo"),
     "coordinator_plan": ("story_ref", "story_title", "story_body"),
 }
 BARE = {"event": {"name": "signal:go", "sender": ""}, "repo": {"fullName": ""}, "vars": {}}
