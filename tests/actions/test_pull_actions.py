@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from orchestrator.sdk import Refused, StepFailed
@@ -174,6 +176,21 @@ async def test_an_approval_counts_for_its_own_commit_and_never_from_an_actor(sce
     read = await step.perform("pr.reviews", **{"from": "write"})
     assert (read["sha"], read["approvedBy"], read["changesRequestedBy"]) == (head, ["rui"], ["strict"])
     assert (await step.perform("pr.reviews"))["approvedBy"] == ["stranger", "rui"]
+
+
+async def test_the_authors_own_approval_never_counts(scene, monkeypatch):
+    # GitLab lets authors approve. The local forge does not, so it is made to report one who did.
+    step = await scene.pull_step()
+    for login in ("ada", "rui"):
+        await scene.connector.person(login).review(REPO, 1, "approved")
+    real = type(scene.forge).pull
+
+    async def written_by_ada(forge, subject):
+        return replace(await real(forge, subject), author="Ada")
+
+    monkeypatch.setattr(type(scene.forge), "pull", written_by_ada)
+    read = await step.perform("pr.reviews")
+    assert ([one["reviewer"] for one in read["reviews"]], read["approvedBy"]) == (["ada", "rui"], ["rui"])
 
 
 async def test_requesting_reviews(scene):

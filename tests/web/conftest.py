@@ -2,6 +2,7 @@ import bcrypt
 import pytest
 
 from orchestrator.web.passwords import hash_password
+from tests.support.scenarios import workflow
 from tests.support.served_workflows import WORKFLOWS
 from tests.support.server import CONNECTORS, Server
 
@@ -28,7 +29,8 @@ def api_server(tmp_path_factory, tokens):
             "tokens": {f"{role}-bot": {"token": {"literal": tokens[role]}, "roles": [role]} for role in ROLES}
         },
     }
-    with Server(tmp_path_factory.mktemp("api"), config, WORKFLOWS) as server:
+    extender = workflow("vars: {label: quiet}", "our-stale, extends: stale")
+    with Server(tmp_path_factory.mktemp("api"), config, WORKFLOWS | {"our-stale": extender}) as server:
         yield server
         assert "Traceback" not in server.log
 

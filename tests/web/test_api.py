@@ -71,6 +71,33 @@ def test_runs_are_filtered(server):
     assert server.get("/runs?workflow=&status=&key=&parent=&limit=&cursor=")["items"]
 
 
+def test_runs_are_filtered_by_state(server):
+    batch = uuid.uuid4().hex
+    left_open, closed = open_ticket(server, f"{batch}-1"), open_ticket(server, f"{batch}-2")
+    server.post(f"/runs/{closed}/signals/close", {"why": "done"})
+    server.wait_for_run(closed, "completed")
+    for state, found in {"open": [left_open], "done": [closed], "other": []}.items():
+        assert [run["id"] for run in server.runs(search=batch, state=state)] == found
+
+
+def test_events_are_searched_by_any_part_of_their_subject(server):
+    name = uuid.uuid4().hex
+    for repo in (f"acme/{name}-api", f"acme/{name}-web"):
+        server.assign(repo=repo)
+
+    def subjects(search):
+        return {event["subject"] for event in server.get("/events", search=search)["items"]}
+
+    server.until(lambda: len(subjects(name)) == 2)
+    assert subjects(f"{name}-WEB#") == {f"acme/{name}-web#1"}
+    assert subjects(f"{name}%") == set()
+
+
+def test_a_workflow_shows_the_vars_in_force(server):
+    assert server.get("/workflows/our-stale")["vars"].items() >= {"label": "quiet", "perSweep": 30}.items()
+    assert server.get("/workflows/stale")["vars"]["label"] == "stale"
+
+
 def test_a_failed_run_is_retried_and_skipped_by_name(server, tokens):
     run_id = failed(server)
     server.post(f"/runs/{run_id}/retry", token=tokens["operator"])

@@ -44,6 +44,9 @@ def test_a_broken_workflow_is_skipped_and_mended_while_the_others_run(tmp_path):
             return server.wait_for_run(server.start_run("live"), "completed")["outputs"]["version"]
 
         assert re.search(r"live\.yml:4:\d+: error: .*isue\.comment", server.log)
+        count, names = re.search(r"(\d+) workflow definition\(s\) available: \[(.*?)\]", server.log).groups()
+        assert (int(count), names) == (len(listed()), ", ".join(sorted(listed())))
+        assert server.log.index("live.yml") < server.log.index("definition(s) available")
         assert "live" in [
             one["name"] for one in server.get("/workflows")["skipped"] if not one["unavailable"]
         ]

@@ -51,7 +51,7 @@ async def list_workflows(call: Call) -> View:
 
 @route("GET", "/workflows/{name}", "viewer", shapes.WorkflowInFull)
 async def show_workflow(call: Call, name: str) -> View:
-    """Shows a workflow with its inputs, graph and source."""
+    """Shows a workflow with its inputs, vars, graph and source."""
     entry = (await call.backend.roster()).entry(name)
     workflow = entry.workflow
     return _summary(entry, await call.backend.read(listings.live_run_counts)) | {
