@@ -158,7 +158,7 @@ class App:
             toolbox=self.toolbox,
             masker=config.masker,
             people={
-                user.forge_user.casefold(): Person(name, frozenset(user.roles), user.forge_user)
+                user.forge_user.casefold(): Person.granted(name, user.roles, user.forge_user)
                 for name, user in config.auth.users.items()
                 if user.forge_user
             },

@@ -86,6 +86,7 @@ def toolbox_for(config: Config | None) -> Toolbox:
             *(connector.cls.capabilities for connector in config.connectors.values())
         ),
         actors=config.actors,
+        roles=config.auth.roles,
         catalogs={
             name: [entry.model_dump() for entry in entries]
             for name, entries in config.repository_catalogs.items()

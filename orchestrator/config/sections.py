@@ -177,6 +177,15 @@ class AuthSettings(Section):
     def configured(self) -> bool:
         return bool(self.admin or self.users or self.tokens or self.oidc)
 
+    @property
+    def roles(self) -> frozenset[str]:
+        """The built-in ones, and every other that somebody holds."""
+        return frozenset({"viewer", "operator", "admin"}).union(
+            *(user.roles for user in self.users.values()),
+            *(token.roles for token in self.tokens.values()),
+            *(self.oidc.roles.values() if self.oidc else ()),
+        )
+
 
 class DefaultsSettings(Section):
     """What steps use when they name no `target` or `actor`."""

@@ -9,6 +9,8 @@ from orchestrator.language.model import Step, Toolbox, Transition, Workflow
 from orchestrator.sdk import Action, Deployment
 from orchestrator.sdk.secrets import Masker
 
+_IMPLIED_ROLES = {"admin": ("operator", "viewer"), "operator": ("viewer",)}
+
 
 @dataclass(frozen=True, slots=True)
 class Person:
@@ -19,6 +21,12 @@ class Person:
     forge_user: str = ""
     is_machine: bool = False
     """An API token or a bot, which never counts toward a quorum."""
+
+    @classmethod
+    def granted(cls, name: str, roles: list[str], forge_user: str = "") -> "Person":
+        """With the roles that the configuration gives, and those that they imply."""
+        implied = (lower for role in roles for lower in _IMPLIED_ROLES.get(role, ()))
+        return cls(name, frozenset([*roles, *implied]), forge_user)
 
     @property
     def names(self) -> frozenset[str]:

@@ -18,6 +18,7 @@ def lint(reader: Reader, flow: Flow, build: Build, machine: Machine) -> None:
         _hidden_rules(reader, flow)
     _hidden_transitions(reader, flow)
     _gates(flow, build, machine)
+    _unheld_roles(build)
     _misspelt_vars(build)
     if reader.get(("triggers",)) and not machine.candidates(flow.initial, START):
         where = "`on`" if flow.short_form else f"the `on` of `{flow.initial}`"
@@ -122,6 +123,15 @@ def _gates(flow: Flow, build: Build, machine: Machine) -> None:
             elif all(gate.values.get("wait") is True for gate in matching):
                 message = f"a run that waits at `{key}` takes no events, so it cannot decide that gate itself"
                 use.reader.warn(use.at("key"), f"{message}; drop `wait`, or decide it from another run")
+
+
+def _unheld_roles(build: Build) -> None:
+    held = build.toolbox.roles
+    for use in build.uses:
+        role = use.literal("role") if use.action.name == "gate.await" else ""
+        if role and held is not None and role not in held:
+            hint = nearest(role, held) or "; add it to someone's `roles` under `auth`"
+            use.reader.warn(use.at("role"), f"nobody has the role `{role}` to decide this gate{hint}")
 
 
 def _misspelt_vars(build: Build) -> None:

@@ -257,6 +257,8 @@ class Toolbox:
     capabilities: frozenset[str] | None = None
     """What the connectors, runtime and agents offer. None leaves capabilities unchecked."""
     actors: frozenset[str] | None = None
+    roles: frozenset[str] | None = None
+    """Those that a gate can ask for."""
     catalogs: Mapping[str, Any] | None = None
     """The configuration's `repositoryCatalogs`."""
     default_vars: Mapping[str, Any] = field(default_factory=dict)

@@ -167,7 +167,7 @@ def _read_payload(send: Send) -> bytes:
 async def _steer(world: World, step: Step) -> None:
     control, name = world.app.engine.control, step.by or MAINTAINER
     user = world.case.config.auth.users.get(name)
-    by = Person(name, frozenset(user.roles), user.forge_user) if user else Person(name, frozenset(), name)
+    by = Person.granted(name, user.roles, user.forge_user) if user else Person(name, frozenset(), name)
     if start := step.start:
         await control.start(start.workflow or world.case.workflow, start.inputs, by)
     elif vote := step.approve_gate or step.reject_gate:

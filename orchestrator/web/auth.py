@@ -24,7 +24,6 @@ SESSION_COOKIE = "treadle_session"
 
 _SESSION_SECONDS = 7 * 86400
 _SESSION_FACT = "session:"
-_IMPLIED = {"admin": ("operator", "viewer"), "operator": ("viewer",)}
 _CHALLENGE = {"WWW-Authenticate": 'Bearer realm="treadle"'}
 
 
@@ -57,19 +56,19 @@ class Auth:
         # Each check of an argon2 hash takes 64 MB.
         self._hashing = asyncio.Semaphore(2)
         self._users = {
-            name: _person(name, user.roles, user.forge_user) for name, user in settings.users.items()
+            name: Person.granted(name, user.roles, user.forge_user) for name, user in settings.users.items()
         }
         self._hashes = {
             name: user.password_hash.reveal() for name, user in settings.users.items() if user.password_hash
         }
         if settings.admin:
-            self._users["admin"] = _person("admin", ["admin"])
+            self._users["admin"] = Person.granted("admin", ["admin"])
             self._hashes["admin"] = settings.admin.password_hash.reveal()
         self._tokens = {
-            name: (entry.token.reveal(), replace(_person(name, entry.roles), is_machine=True))
+            name: (entry.token.reveal(), replace(Person.granted(name, entry.roles), is_machine=True))
             for name, entry in settings.tokens.items()
         }
-        owner = _person("command line" if settings.configured else "admin", ["admin"])
+        owner = Person.granted("command line" if settings.configured else "admin", ["admin"])
         self._tokens[owner.name] = owner_token, replace(owner, is_machine=settings.configured)
 
     async def who(self, request: web.Request) -> Caller | None:
@@ -171,12 +170,7 @@ class Auth:
         )
         roles = [*user.roles, *oidc.roles.get(login.name, ())]
         forge_user = self._users.get(login.name, user).forge_user
-        return _person(login.name, roles, forge_user), f"oidc {oidc.issuer}"
-
-
-def _person(name: str, roles: list[str], forge_user: str = "") -> Person:
-    implied = (lower for role in roles for lower in _IMPLIED.get(role, ()))
-    return Person(name, frozenset([*roles, *implied]), forge_user)
+        return Person.granted(login.name, roles, forge_user), f"oidc {oidc.issuer}"
 
 
 def _digest(text: str) -> bytes:

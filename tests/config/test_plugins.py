@@ -4,8 +4,10 @@ import sys
 import pytest
 
 from orchestrator.config import ConfigError, load_config
+from orchestrator.language.loader import load_texts
 from orchestrator.plugins import PluginError, all_actions, toolbox_for, workflow_sources
 from tests.support.needs import ROOT
+from tests.support.scenarios import on_opening
 
 ACTION = """
 from orchestrator.sdk import Effect, Model, StepContext, action
@@ -94,6 +96,24 @@ def test_connectors_add_their_capabilities_and_actors():
     toolbox = toolbox_for(load_config(ROOT / "config/orchestrator.yml"))
     assert "issues" in toolbox.capabilities and toolbox.actors == {"smithy"}
     assert toolbox_for(None).capabilities is None
+
+
+def test_a_gate_whose_role_nobody_holds_draws_a_warning(tmp_path):
+    (tmp_path / "c.yml").write_text("""
+        auth:
+          users: {ann: {roles: [security], forgeUser: ann}}
+          tokens: {ci: {token: {literal: a-long-enough-token}, roles: [deployer]}}
+          oidc: {issuer: "https://id.example", clientId: a, clientSecret: {literal: b}, roles: {bo: [legal]}}
+    """)
+    roles = ("security", "deployer", "legal", "operator", "{{ event.author }}", "securty", "finance")
+    gates = (f"{{uses: gate.await, with: {{key: go, wait: true, role: '{role}'}}}}" for role in roles)
+    files = {"w.yml": on_opening(*gates)}
+    warnings = load_texts(files, toolbox_for(load_config(tmp_path / "c.yml"))).warnings
+    assert [warning.message for warning in warnings] == [
+        "nobody has the role `securty` to decide this gate; did you mean `security`?",
+        "nobody has the role `finance` to decide this gate; add it to someone's `roles` under `auth`",
+    ]
+    assert load_texts(files, toolbox_for(None)).warnings == ()
 
 
 def test_checking_workflows_imports_no_server_or_database():

@@ -148,6 +148,15 @@ async def test_a_login_and_its_forge_account_are_one_person(rig):
     assert rig.calls == ["go by carl"]
 
 
+async def test_an_admin_is_an_operator_on_the_forge_as_in_the_dashboard(rig):
+    users = "auth: {users: {ann: {roles: [admin], forgeUser: ann}, vic: {roles: [viewer], forgeUser: vic}}}"
+    await ask(rig, "role: operator", config=users, on_label=f"{{steps: [{VOTE}]}}")
+    for login in ("vic", "ann"):
+        await rig.person(login).label(REPO, 1, f"ok-{login}")
+        await rig.settle()
+    assert rig.calls == ["go by ann"]
+
+
 @pytest.mark.parametrize(
     ("terms", "refused", "error"),
     [
