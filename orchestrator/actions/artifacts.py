@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from orchestrator.actions.targets import Text
 from orchestrator.actions.workspace import Printed
 from orchestrator.sdk import Effect, Model, StepContext, StepFailed, action
-from orchestrator.workspaces.ledger import RunLedger
+from orchestrator.workspaces.ledger import ledger_of
 from orchestrator.workspaces.service import Workspaces
 
 
@@ -43,7 +43,7 @@ async def put(step: StepContext, inputs: PutInputs) -> Stored:
         content = inputs.content.encode()
     # Latin-1 maps bytes one to one, so a binary file comes through whole.
     masked = step.mask(content.decode("latin-1")).encode("latin-1")
-    ledger: RunLedger = step.service(RunLedger)  # type: ignore[type-abstract]
+    ledger = ledger_of(step)
     return Stored(**await ledger.write_artifact(step.run_id, inputs.name, masked))
 
 
@@ -63,7 +63,7 @@ class Content(Model):
 @action("artifact.get", effect=Effect.READ)
 async def get(step: StepContext, inputs: GetInputs) -> Content:
     """Reads an artifact as text."""
-    ledger: RunLedger = step.service(RunLedger)  # type: ignore[type-abstract]
+    ledger = ledger_of(step)
     content = await ledger.read_artifact(inputs.run or step.run_id, inputs.name, inputs.version)
     try:
         return Content(content=content.decode())

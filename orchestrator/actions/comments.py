@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import Literal, TypeVar
 
 from pydantic import Field
@@ -18,6 +17,7 @@ from orchestrator.actions.targets import (
 )
 from orchestrator.sdk import Effect, Model, NotFound, StepContext, StepFailed, action
 from orchestrator.sdk.forge import Comment, Written
+from orchestrator.sdk.models import iso_time
 
 W = TypeVar("W", bound=Written)
 
@@ -29,10 +29,6 @@ def marked(written: Iterable[W], marker: str) -> W | None:
 
 def derived_marker(kind: str, *parts: str | int) -> str:
     return f"{kind}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:32]}"
-
-
-def iso_time(seconds: float) -> str:
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 class Remark(Model):

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from orchestrator.actions.comments import iso_time, marked
+from orchestrator.actions.comments import marked
 from orchestrator.actions.outbound import outbound_body, outbound_line
 from orchestrator.actions.targets import (
     IssueInputs,
@@ -16,6 +16,7 @@ from orchestrator.actions.targets import (
 )
 from orchestrator.sdk import Effect, Many, Model, StepContext, action
 from orchestrator.sdk.forge import Issue, State
+from orchestrator.sdk.models import iso_time
 
 # The forge's clock may be behind ours.
 _CLOCK_SKEW_SECONDS = 3600

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING, Any
 
 import orjson
@@ -10,16 +9,13 @@ import orjson
 from orchestrator.language.model import Workflow
 from orchestrator.sdk import About, Repo, Subject
 from orchestrator.sdk.event_fields import declared_fields
+from orchestrator.sdk.models import iso_time
 
 if TYPE_CHECKING:
     from orchestrator.store.tables import EventRow, RunRow
     from orchestrator.store.transaction import Tx
 
 _NO_REPO = dict.fromkeys(("source", "id", "owner", "name", "fullName", "cloneUrl", "defaultBranch"), "")
-
-
-def iso_time(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def repo_fields(source: str, repo: Repo) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """The base of everything that users write as YAML and code reads as typed fields."""
 
 import re
+import time
 from datetime import timedelta
 from typing import Annotated, Any, TypeVar
 
@@ -59,3 +60,8 @@ Duration = Annotated[
 
 Many = Annotated[list[T], BeforeValidator(_as_list)]
 """A list, for which one value may be written bare."""
+
+
+def iso_time(seconds: float) -> str:
+    """A time as workflows see it."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))

@@ -12,7 +12,7 @@ from orchestrator.agents.shapes import conform, json_schema
 from orchestrator.sdk import NotFound, StepContext, StepFailed
 from orchestrator.testing.forge import ScenarioForge
 from orchestrator.testing.format import Settings, Stub
-from orchestrator.workspaces.ledger import RunLedger
+from orchestrator.workspaces.ledger import ledger_of
 from orchestrator.workspaces.record import Checkout, File, Layout, place
 from orchestrator.workspaces.runtimes import CLONE, HOME
 
@@ -71,7 +71,7 @@ class Pretence:
         return self._desks.setdefault((step.run_id, step.life), Desk())
 
     async def arrange(self, step: StepContext, layout: Layout, files: dict[str, File]) -> bool:
-        key, ledger = (step.run_id, step.life), _ledger(step)
+        key, ledger = (step.run_id, step.life), ledger_of(step)
         if key not in self._desks or _identity(self._desks[key].layout) != _identity(layout):
             self._desks[key] = Desk(made_by=step.marker)
         desk = self._desks[key]
@@ -96,7 +96,7 @@ class Pretence:
             return self._answers[step.marker]
         self.prompts[step.marker] = turn.prompt
         limits, given = self._settings.limits, self._stubbed(step)
-        budget = Budget(_ledger(step), limits.agent_turns_per_run, limits.agent_cost_per_run)
+        budget = Budget(ledger_of(step), limits.agent_turns_per_run, limits.agent_cost_per_run)
         await budget.start_turn(step, resumed=False)
         if turn.output:
             try:
@@ -110,7 +110,7 @@ class Pretence:
         await budget.charge(step, answer.cost)
         if turn.plan and not turn.output and answer.reply.strip():
             plan = f"{answer.reply.strip()}\n".encode()
-            await _ledger(step).write_artifact(step.run_id, "agent-plan.md", plan)
+            await ledger_of(step).write_artifact(step.run_id, "agent-plan.md", plan)
         return answer
 
     async def forget(self, step: StepContext) -> None:
@@ -221,11 +221,6 @@ class Pretence:
         except NotFound:
             return False
         return True
-
-
-def _ledger(step: StepContext) -> RunLedger:
-    ledger: RunLedger = step.service(RunLedger)  # type: ignore[type-abstract]
-    return ledger
 
 
 def _identity(layout: Layout) -> Any:

@@ -18,9 +18,10 @@ from orchestrator.engine import correlations, gates, mail, runs
 from orchestrator.engine.context import Context
 from orchestrator.engine.dispatch import CLAIMED, dispatch
 from orchestrator.engine.router import Claim, Decision
-from orchestrator.engine.scopes import iso_time, stored_payload
+from orchestrator.engine.scopes import stored_payload
 from orchestrator.language.model import Library, RenderError, Step, Toolbox, Workflow
 from orchestrator.sdk import Action, Effect, Model, StepFailed
+from orchestrator.sdk.models import iso_time
 from orchestrator.store.ids import new_id
 from orchestrator.store.tables import EventRow, GateRow, MailRow, RunRow, StepRow
 from orchestrator.store.transaction import Tx

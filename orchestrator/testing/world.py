@@ -8,6 +8,7 @@ from typing import Any, NoReturn, TypeVar
 
 from pydantic import ValidationError
 
+from connectors.local.connector import LocalSettings
 from orchestrator.agents.service import Agents
 from orchestrator.app import App
 from orchestrator.engine.actions.declare import AnyKeys
@@ -49,7 +50,8 @@ class World(Probe):
         self.store = SqliteStore(None, lambda: self.now)
         ((name, configured),) = case.config.connectors.items()
         host = ConnectorHost(self.deliver, None, self.store.clock)
-        self.forge = ScenarioForge(name, configured.settings, host)  # type: ignore[arg-type]
+        assert isinstance(configured.settings, LocalSettings)
+        self.forge = ScenarioForge(name, configured.settings, host)
         self.script = Script()
         self.script.set(case.shared.stubs | case.scenario.stubs)
         self.calls: list[tuple[Step, str, dict[str, Any]]] = []

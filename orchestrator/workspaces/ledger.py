@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, Protocol
 
+from orchestrator.sdk import StepContext
+
 
 class RunLedger(Protocol):
     """Durable facts about one life of a run. Each call has committed when it returns."""
@@ -38,3 +40,8 @@ class RunLedger(Protocol):
 
     async def write_artifact(self, run_id: str, name: str, content: bytes) -> dict[str, Any]:
         """Returns `hash`, `version`, `size` and `url`. The same content again makes no new version."""
+
+
+def ledger_of(step: StepContext) -> RunLedger:
+    # The protocol is only a key here, and is never instantiated.
+    return step.service(RunLedger)  # type: ignore[type-abstract]
