@@ -23,15 +23,7 @@ def gitea_with_every_actor():
 class Deployment(Server):
     def __init__(self, folder, model, runtime, agent, actors, **sections):
         self.gitea = gitea = gitea_with_every_actor()
-        forge = {
-            "provider": "gitea",
-            "url": gitea.url,
-            "webhookSecret": {"literal": HOOK_SECRET},
-            "actors": {
-                name: {"username": ACCOUNTS[name], "token": {"literal": gitea.tokens[ACCOUNTS[name]]}}
-                for name in actors
-            },
-        }
+        forge = gitea.connector(HOOK_SECRET, {name: ACCOUNTS[name] for name in actors})
         config = {
             "connectors": {"forge": forge},
             "runtime": runtime_section(runtime),

@@ -17,12 +17,7 @@ from tests.support.server import HOOK_SECRET, Server
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     gitea = shared_gitea()
-    connector = {
-        "provider": "gitea",
-        "url": gitea.url,
-        "webhookSecret": {"literal": HOOK_SECRET},
-        "actors": {ACTOR: {"username": BOTS[0], "token": {"literal": gitea.tokens[BOTS[0]]}}},
-    }
+    connector = gitea.connector(HOOK_SECRET, {ACTOR: BOTS[0]})
     config = {"connectors": {"forge": connector}, "runtime": runtime_section("bubblewrap")}
     # A busy Gitea may still be checking for conflicts at the first try, and no event says when it is done.
     merging = {"checks": ["test"], "settle": "100ms", "recheck": "5s"}

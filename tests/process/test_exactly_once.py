@@ -40,16 +40,6 @@ async def completed(server):
     return await to_thread(server.until, lambda: server.runs(status="completed"))
 
 
-def gitea_connector(gitea, url):
-    return {
-        "provider": "gitea",
-        "url": url,
-        "webhookSecret": {"literal": SECRET},
-        "writesPerMinute": 0,
-        "actors": {"smithy": {"username": BOTS[0], "token": {"literal": gitea.tokens[BOTS[0]]}}},
-    }
-
-
 def assign_on(gitea, server, hooks=1):
     repo = gitea.create_repo()["full_name"]
     gitea.api("alice", "POST", f"/repos/{repo}/issues", {"title": "It crashes"})
@@ -61,7 +51,7 @@ def assign_on(gitea, server, hooks=1):
 
 async def test_assigning_an_issue_on_gitea_gets_one_comment_even_through_two_hooks(tmp_path):
     gitea = shared_gitea()
-    async with serving(tmp_path, gitea_connector(gitea, gitea.url), greeter=GREETER) as server:
+    async with serving(tmp_path, gitea.connector(SECRET, writesPerMinute=0), greeter=GREETER) as server:
         repo = assign_on(gitea, server, hooks=2)
         server.until(
             lambda: [e for e in server.get("/events", name="issue.assigned")["items"] if e["duplicates"]]
@@ -94,7 +84,9 @@ async def test_a_loop_killed_at_every_point_creates_each_issue_once(tmp_path):
     gitea, kills = shared_gitea(), asyncio.Queue()
     async with (
         FlakyProxy(gitea.url) as proxy,
-        serving(tmp_path, gitea_connector(gitea, proxy.url), splitter=SPLITTER) as server,
+        serving(
+            tmp_path, gitea.connector(SECRET, url=proxy.url, writesPerMinute=0), splitter=SPLITTER
+        ) as server,
     ):
 
         def kill(seen):

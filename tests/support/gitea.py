@@ -199,6 +199,19 @@ class Gitea:
     def grant(self, full_name, login, permission):
         self.api("alice", "PUT", f"/repos/{full_name}/collaborators/{login}", {"permission": permission})
 
+    def connector(self, secret, actors=None, **settings):
+        """An entry for `connectors:`. `actors` gives each one's account."""
+        accounts = actors or {"smithy": BOTS[0]}
+        return {
+            "provider": "gitea",
+            "url": self.url,
+            "webhookSecret": {"literal": secret},
+            "actors": {
+                name: {"username": login, "token": {"literal": self.tokens[login]}}
+                for name, login in accounts.items()
+            },
+        } | settings
+
     def add_hook(self, full_name, url, secret, events=ALL_EVENTS, content_type="json", active=True):
         config = {"url": url, "content_type": content_type, "secret": secret}
         hook = {"type": "gitea", "active": active, "events": events, "config": config}

@@ -25,14 +25,6 @@ echo searched
 """
 
 
-def gitea_section(gitea):
-    actor = {"username": "smithy-bot", "token": {"literal": gitea.tokens["smithy-bot"]}}
-    hook = {"literal": "hook-secret"}
-    return {
-        "forge": {"provider": "gitea", "url": gitea.url, "webhookSecret": hook, "actors": {"smithy": actor}}
-    }
-
-
 def search_for(words, paths):
     looks = "\n".join(f"look {label} {word[:8]} {word[8:]}" for label, word in words.items())
     return SEARCH % (looks, " ".join(map(str, paths)))
@@ -50,7 +42,10 @@ async def test_a_workspace_holds_no_secret_and_pushes_only_its_branch(tmp_path, 
     with ScriptedModel() as model:
         model.on("Look around", Shell("sh /tmp/search"), Say("Looked."))
         async with Workshop(
-            tmp_path, runtime, connectors=gitea_section(gitea), agent=agent_section(model)
+            tmp_path,
+            runtime,
+            connectors={"forge": gitea.connector("hook-secret")},
+            agent=agent_section(model),
         ) as workshop:
             assert (workshop.data / "treadle.db").exists()
             await (await workshop.start()).sh(f"echo {neighbours} | tee file /tmp/file ~/file")
@@ -83,7 +78,7 @@ async def test_a_workspace_holds_no_secret_and_pushes_only_its_branch(tmp_path, 
 async def test_a_forges_refusal_names_the_account(tmp_path):
     gitea = shared_gitea()
     repo = gitea.create_repo(private=True)
-    async with Workshop(tmp_path, connectors=gitea_section(gitea)) as workshop:
+    async with Workshop(tmp_path, connectors={"forge": gitea.connector("hook-secret")}) as workshop:
         run = await workshop.checked_out(cloneUrl=repo["clone_url"])
         gitea.api("alice", "DELETE", f"/repos/{repo['full_name']}/collaborators/smithy-bot")
         with pytest.raises(Failed, match="that smithy-bot may push to it"):
