@@ -46,6 +46,16 @@ scenarios:
             repo: acme/stories
             comments: [{}, {body: {contains: 2 of 2 done}}, {body: Every issue of this story is done.}]
 
+  - name: a person who assigns an issue before its turn starts it, and its wave starts nothing more
+    steps:
+      - assign: coordinator
+      - approveGate: plan
+      - {assign: smithy, repo: acme/web, on: 1}
+      - expect: {children: [{state: planning}, {state: planning}]}
+      - {approveGate: plan, run: {key: "acme/api#1"}}
+      - {markReady: null, repo: acme/api, on: 2}
+      - expect: {runs: {count: 3}, children: [{status: completed}, {state: planning}], calls: {agent.run: {count: 3}}}
+
   - name: a failed child is shown, and an abandoned one is noted
     stubs: {agent.run: {fail: The model is down}}
     steps:

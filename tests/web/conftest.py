@@ -29,8 +29,11 @@ def api_server(tmp_path_factory, tokens):
             "tokens": {f"{role}-bot": {"token": {"literal": tokens[role]}, "roles": [role]} for role in ROLES}
         },
     }
-    extender = workflow("vars: {label: quiet}", "our-stale, extends: stale")
-    with Server(tmp_path_factory.mktemp("api"), config, WORKFLOWS | {"our-stale": extender}) as server:
+    own = {
+        "our-stale": workflow("vars: {label: quiet}", "our-stale, extends: stale"),
+        "counter": "on: {start: {steps: [{uses: metrics.record, with: {name: swept, issues: 3}}]}}",
+    }
+    with Server(tmp_path_factory.mktemp("api"), config, WORKFLOWS | own) as server:
         yield server
         assert "Traceback" not in server.log
 

@@ -199,6 +199,14 @@ def test_metrics_need_a_token(server, tokens):
     assert "treadle_step_seconds" in text
 
 
+def test_what_a_workflow_records_is_counted_and_on_its_timeline(server):
+    run_id = server.wait_for_run(server.start_run("counter"), "completed")["id"]
+    (entry,) = [entry for entry in server.timeline(run_id) if entry["kind"] == "metric"]
+    assert (entry["message"], entry["data"]) == ("swept", {"issues": 3})
+    text = server.request("GET", "/metrics", None, {"Authorization": f"Bearer {server.token}"}).text
+    assert 'treadle_recorded_total{name="swept",workflow="counter"} 1.0' in text
+
+
 @pytest.mark.parametrize(
     ("method", "path", "body", "status", "words"),
     [
