@@ -8,9 +8,9 @@ from typing import Any
 
 from orchestrator.actions.targets import IssueInputs, PullInputs
 from orchestrator.cli.descriptions import Described, describe_inputs, describe_outputs
-from orchestrator.config.loading import providers
 from orchestrator.config.sections import ConfigFile
 from orchestrator.plugins import all_actions
+from orchestrator.providers import providers
 from orchestrator.sdk import Action, ActorSettings, Connector, ConnectorSettings, Effect
 from orchestrator.sdk.event_fields import (
     BATCH_FIELDS,
@@ -75,7 +75,14 @@ def _events() -> Iterator[str]:
     rows = ((f"`{name}`", kind.meaning, _fields_of(kind)) for name, kind in EVENTS.items())
     yield _table(("Event", "Meaning", "Fields"), rows)
     yield "## Events with any name"
-    yield _meanings("Event", {f"{family}:NAME": meaning for family, meaning in OPEN_FAMILIES.items()})
+    families = OPEN_FAMILIES | {
+        connector.family: f"Any delivery from {' or '.join(f'`{name}`' for name in names)}, "
+        "under the provider's own name for it. Read it in `payload`."
+        for connector, names in shipped_providers().items()
+        if connector.family
+    }
+    yield _meanings("Event", {f"{family}:NAME": meaning for family, meaning in families.items()})
+    yield "Examples are `github:discussion`, `gitlab:build`, `gitea:wiki` and `jira:issue_updated`."
     yield "## Fields of every event"
     yield _meanings("Field", COMMON_FIELDS)
     yield "A transition with `debounce` sees the latest event of its burst, and also:"

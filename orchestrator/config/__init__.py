@@ -1,5 +1,5 @@
 """The configuration file: its sections, and loading it with every reference checked."""
 
-from orchestrator.config.loading import Config, ConfigError, ConfiguredConnector, load_config, providers
+from orchestrator.config.loading import Config, ConfigError, ConfiguredConnector, load_config
 
-__all__ = ["Config", "ConfigError", "ConfiguredConnector", "load_config", "providers"]
+__all__ = ["Config", "ConfigError", "ConfiguredConnector", "load_config"]

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -15,6 +15,7 @@ from orchestrator.config import sections
 from orchestrator.config.sections import FOLLOW_THE_EVENT, POSTGRES_SCHEMES, ConfigFile, absolute
 from orchestrator.language.model import Problem
 from orchestrator.language.yaml_reader import Document, YamlError, nearest, read_text, read_yaml
+from orchestrator.providers import providers
 from orchestrator.sdk import Connector, ConnectorSettings, Secret
 from orchestrator.sdk.secrets import Masker, SecretContext
 from orchestrator.workspaces.settings import RuntimeSettings
@@ -76,11 +77,6 @@ class Config:
 
 def _actors(connectors: Mapping[str, ConfiguredConnector]) -> frozenset[str]:
     return frozenset(actor for connector in connectors.values() for actor in connector.settings.actors)
-
-
-def providers() -> dict[str, EntryPoint]:
-    """The installed connectors by provider name, not yet imported."""
-    return {entry.name: entry for entry in entry_points(group="treadle.connectors")}
 
 
 def load_config(path: Path | None, *, resolve_secrets: bool = True) -> Config:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from orchestrator.language.model import AFTER
 from orchestrator.language.yaml_reader import nearest
+from orchestrator.providers import has_raw_events, providers
 from orchestrator.sdk.event_fields import COMMON_FIELDS, EVENT_FIELDS, OPEN_FAMILIES, declared_fields
 
 ANY_COMMAND = "command:*"
@@ -25,6 +26,11 @@ _FORGE_NAMES = {
 }
 
 
+def open_families() -> list[str]:
+    """Every prefix that any name may follow. It imports all the providers."""
+    return [*OPEN_FAMILIES, *filter(has_raw_events, sorted(providers())), "command"]
+
+
 def why_unknown(name: str) -> str:
     """What is wrong with an event's name, or '' if nothing is."""
     if name in EVENT_FIELDS:
@@ -38,10 +44,10 @@ def why_unknown(name: str) -> str:
         return '`schedule` is not an event; add `triggers: [{schedule: "0 9 * * MON"}]` and handle `start`'
     if name.startswith(("/", "command:/")):
         return f"a command's event has no slash; write `command:{name.partition('/')[2]}`"
-    if colon and family in (*OPEN_FAMILIES, "command"):
+    if colon and (family in (*OPEN_FAMILIES, "command") or has_raw_events(family)):
         return "" if re.fullmatch(r"\S+", rest) else f"`{family}:` needs a name after it, with no space"
     if colon:
-        meant = [f"{known}:{rest}" for known in (*OPEN_FAMILIES, "command")]
+        meant = [f"{known}:{rest}" for known in open_families()]
         return f"unknown event `{name}`{nearest(name, [*EVENT_FIELDS, *meant])}"
     if "," in name:
         return f"`{name}` names several events; give each its own entry"

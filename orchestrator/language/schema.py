@@ -6,8 +6,9 @@ from typing import Any
 from pydantic.json_schema import models_json_schema
 
 from orchestrator.language import syntax
+from orchestrator.language.event_names import open_families
 from orchestrator.sdk import Action, Model
-from orchestrator.sdk.event_fields import EVENT_FIELDS, OPEN_FAMILIES
+from orchestrator.sdk.event_fields import EVENT_FIELDS
 
 Schema = dict[str, Any]
 
@@ -39,7 +40,7 @@ def workflow_schema(actions: Mapping[str, Action]) -> Schema:
     for handler in (parts["Workflow"], parts["State"]):
         handler["properties"]["on"]["propertyNames"] = _ref("Event")
     parts["Rule"]["properties"]["event"]["anyOf"] = [_ref("Event"), {"type": "array", "items": _ref("Event")}]
-    families = "|".join((*OPEN_FAMILIES, "command"))
+    families = "|".join(open_families())
     shared = {
         "Nothing": {"type": "null"},
         "Template": {"type": "string", "pattern": r"\{[{%]"},

@@ -157,7 +157,7 @@ class Connector(ABC, Generic[S]):
 
     Settings: ClassVar[type[ConnectorSettings[Any]]]
     family: ClassVar[str]
-    """The prefix of its raw events, as in `github:issues`. Empty if it has none."""
+    """Its provider's name, which starts its raw events, as in `github:issues`. Empty if it has none."""
     capabilities: ClassVar[frozenset[str]] = frozenset()
     """Among issues, attachments, reactions, pulls, repository and request."""
     settling_time: ClassVar[float] = 15

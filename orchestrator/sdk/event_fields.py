@@ -205,13 +205,8 @@ EVENT_FIELDS = {name: kind.unset() for name, kind in EVENTS.items()}
 OPEN_FAMILIES = {
     "webhook": "A post to a `webhook` connector. Each top-level key of its body is a field.",
     "signal": "A signal sent to this run. `signal` is its name, and each key of its data is a field.",
-    "github": "Any delivery from GitHub, such as `github:discussion`. Read it in `payload`.",
-    "gitlab": "Any delivery from GitLab, such as `gitlab:build`. Read it in `payload`.",
-    "gitea": "Any delivery from Gitea or Forgejo, such as `gitea:wiki`. Read it in `payload`.",
-    "jira": "Any delivery from Jira, such as `jira:issue_updated`. Read it in `payload`.",
-    "local": "Any delivery from the local forge. Read it in `payload`.",
 }
-"""Prefixes of `family:name` events whose names and fields are not known in advance."""
+"""Prefixes of `family:name` events whose names and fields are not known in advance, besides providers'."""
 
 
 def declared_fields(name: str) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
@@ -10,10 +10,10 @@ from connectors.local import LocalConnector, code
 from connectors.local.connector import LocalSettings
 from connectors.local.records import Status
 from connectors.local.webhooks import lane_of
-from orchestrator.config import providers
 from orchestrator.engine.scopes import subject_of
 from orchestrator.language.yaml_reader import nearest
-from orchestrator.sdk import ConnectorHost, Delivery, Event, Refused, Repo
+from orchestrator.providers import providers
+from orchestrator.sdk import ConnectorHost, Delivery, Event, Refused, Repo, Secret
 from orchestrator.sdk.hosted import HostedConnector
 from orchestrator.sdk.http import Channel
 
@@ -87,10 +87,8 @@ class ScenarioForge(LocalConnector):
         cls = installed[provider].load()
         if not issubclass(cls, HostedConnector):
             raise Refused(f"`{provider}` is not a hosted forge; send its event with `event` and `with`")
-        credential = "apiToken" if provider == "jira" else "token"
-        actors = {
-            name: actor.model_dump() | {credential: _MADE_UP} for name, actor in self.settings.actors.items()
-        }
+        credentials = dict.fromkeys(_credentials_of(cls), _MADE_UP)
+        actors = {name: actor.model_dump() | credentials for name, actor in self.settings.actors.items()}
         written = {"provider": provider, "url": "https://forge.invalid", "webhookSecret": _MADE_UP}
         try:
             settings = cls.Settings.model_validate(written | {"actors": actors})
@@ -133,3 +131,10 @@ class ScenarioForge(LocalConnector):
         open_one = author.open_pull if kind == "pr" else author.open_issue
         title, text = fields.get(f"{kind}Title") or "Untitled", fields.get(f"{kind}Body") or ""
         self.renumber(repo, await open_one(repo, title, text, labels=fields.get("labels") or ()), int(number))
+
+
+def _credentials_of(connector: type[HostedConnector[Any]]) -> list[str]:
+    """The secrets that its actors must have. Where there is a choice, a token will do."""
+    _, actor = get_args(connector.Settings.model_fields["actors"].annotation)
+    required = [field.alias for field in actor.model_fields.values() if field.annotation is Secret]
+    return required or ["token"]

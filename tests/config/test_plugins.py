@@ -1,13 +1,19 @@
 import subprocess
 import sys
+import time
 
 import pytest
 
+from orchestrator.app import App, build_connectors
 from orchestrator.config import ConfigError, load_config
+from orchestrator.language.event_names import why_unknown
 from orchestrator.language.loader import load_texts
 from orchestrator.plugins import PluginError, all_actions, toolbox_for, workflow_sources
+from orchestrator.providers import providers
+from orchestrator.store.sqlite import SqliteStore
+from tests.manual.pages import blocks
 from tests.support.needs import ROOT
-from tests.support.scenarios import on_opening
+from tests.support.scenarios import on_opening, workflow
 
 ACTION = """
 from orchestrator.sdk import Effect, Model, StepContext, action
@@ -30,9 +36,11 @@ def install(tmp_path, monkeypatch):
         (info / "METADATA").write_text("Metadata-Version: 2.1\nName: acme-plugin\nVersion: 1\n")
         (info / "entry_points.txt").write_text(f"[treadle.{group}]\nacme = {target}\n")
         monkeypatch.syspath_prepend(tmp_path)
+        providers.cache_clear()
 
     yield lay_out
     sys.modules.pop("acme_plugin", None)
+    providers.cache_clear()
 
 
 @pytest.mark.parametrize("target", ["acme_plugin", "acme_plugin:wave"])
@@ -64,6 +72,26 @@ def test_a_broken_provider_matters_only_where_it_is_used(install, tmp_path):
     file.write_text("connectors: {a: {provider: acme}}")
     with pytest.raises(ConfigError, match=r"`acme` cannot be imported.*absent_dependency"):
         load_config(file)
+
+
+async def test_the_manuals_connector_brings_its_events_to_a_workflow(install, tmp_path):
+    assert why_unknown("acme:deployed") and why_unknown("forgejo:wiki")
+    (code,) = (text for _, text in blocks(ROOT / "docs/plugins.md", "python") if "AcmeConnector" in text)
+    install("connectors", "acme_plugin:AcmeConnector", code)
+    file = tmp_path / "orchestrator.yml"
+    file.write_text("connectors: {ops: {provider: acme, webhookSecret: {literal: its-secret}}}")
+    step = '{uses: state.var, with: {site: "{{ event.payload.site }}"}}'
+    bot = workflow(f'on: {{"acme:deployed": {{steps: [{step}]}}}}')
+    config, store = load_config(file), SqliteStore(None, time.time)
+    app = App(config, store, build_connectors(config, store))
+    try:
+        await app.start(load_texts({"bot.yml": bot}, app.toolbox))
+        acme = app.connectors["ops"]
+        await app.engine.intake.accept("ops", acme.accept(acme.sign("", b'{"kind":"deployed","site":"eu"}')))
+        await app.engine.settle()
+        assert [run.vars for run in await store.transact(lambda tx: tx.runs.all())] == [{"site": "eu"}]
+    finally:
+        await app.close()
 
 
 def test_sources_go_from_shipped_to_the_operators_own(install, tmp_path):

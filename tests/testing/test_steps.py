@@ -194,6 +194,13 @@ def test_a_saved_payload_is_answered_on_an_issue_of_its_number(treadle, tmp_path
     treadle.run_text(scenario(sending, f"expect: {{writes: [issue.comment: {place}]}}"), GREETER, chaos=True)
 
 
+def test_a_saved_payload_of_a_provider_that_names_its_token_otherwise(treadle, tmp_path):
+    (tmp_path / "hook.json").write_text('{"webhookEvent": "sprint_started"}')
+    sending = f"send: {{payload: '{tmp_path / 'hook.json'}', provider: jira}}"
+    bot = workflow('on: {"jira:sprint_started": {}}')
+    treadle.run_text(scenario(sending, "expect: {status: completed}"), bot)
+
+
 def test_a_saved_payload_that_needs_a_look_up_opens_no_connection(treadle, tmp_path, no_reach):
     file = gitea_payload("20-issue-label-add.json", tmp_path)
     sending = f"send: {{payload: '{file}', provider: gitea}}"
