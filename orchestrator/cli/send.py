@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from orchestrator.config import Config
     from orchestrator.sdk import Delivery, Webhook
 
-_LARGEST_BODY = 25 * 1024 * 1024
 _SECONDS_IN_A_QUEUE = 30
 
 
@@ -40,13 +39,15 @@ def send(
 ) -> None:
     """Feed a saved payload to the server, signed."""
     from orchestrator.sdk import Malformed, parse_payload
+    from orchestrator.testing.saved_payloads import read_saved_payload
 
-    body, settings = _read(file), read_config(config)
     try:
+        with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
+            body = read_saved_payload(stream)
         payload = parse_payload(body)
     except Malformed as error:
-        # Its advice is for whoever set up a hook.
-        raise Failure(f"{file}: {str(error).partition('; ')[0]}") from None
+        raise Failure(f"{file}: {error}") from None
+    settings = read_config(config)
     connector = _choose(settings, connector, payload)
     try:
         if dry_run:
@@ -62,17 +63,6 @@ def send(
     say(f"{connector} accepted {file} as {delivery_id}.")
     if wait:
         _follow(server, delivery_id)
-
-
-def _read(file: Path) -> bytes:
-    with sys.stdin.buffer if str(file) == "-" else file.open("rb") as stream:
-        body = stream.read(_LARGEST_BODY + 1)
-    if len(body) > _LARGEST_BODY:
-        raise Failure(f"{file} is over the limit of 25 MB for a webhook")
-    # PowerShell saves UTF-16, and Notepad a byte order mark.
-    if body.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return body.decode("utf-16", errors="replace").encode()
-    return body.removeprefix(b"\xef\xbb\xbf")
 
 
 def _choose(config: Config, named: str, payload: dict[str, Any]) -> str:

@@ -17,6 +17,7 @@ from orchestrator.sdk.forge import Forge
 from orchestrator.sdk.models import Model
 from orchestrator.sdk.secrets import Masker
 
+LARGEST_BODY = 25 * 1024 * 1024
 _DEEPEST_BODY = 200
 
 
@@ -94,7 +95,7 @@ def parse_payload(body: bytes) -> dict[str, Any]:
     try:
         payload = orjson.loads(body)
     except orjson.JSONDecodeError as error:
-        raise Malformed(f"the body is not JSON ({error}); set the hook's content type to JSON") from None
+        raise Malformed(f"the body is not JSON ({error}); send one JSON object") from None
     if not isinstance(payload, dict):
         raise Malformed("the body must be a JSON object")
     # Counting brackets is far cheaper than walking, and clears nearly every real body.

@@ -13,13 +13,13 @@ from orchestrator.sdk import Event, Refused, Repo
 from orchestrator.sdk.event_fields import declared_fields
 from orchestrator.testing.facts import Facts
 from orchestrator.testing.format import Send, Step, Vote
+from orchestrator.testing.saved_payloads import read_saved_payload
 from orchestrator.testing.scene import attach, open_item, texts
 from orchestrator.testing.world import World
 
 _ON_ANY_ITEM = ("edit", "assign", "unassign", "label", "unlabel", "comment", "close", "reopen")
 _ON_A_PULL = ("review", "reply", "request_review", "dismiss_review", "mark_ready", "mark_draft", "merge")
 _ON_A_REPO = ("open_issue", "open_pull", "push", "check", "tag", "release", "access")
-_LARGEST_PAYLOAD = 25_000_000
 
 
 class Cursor:
@@ -154,14 +154,11 @@ def _read_payload(send: Send) -> bytes:
     assert send.payload
     try:
         with send.payload.open("rb") as file:
-            body = file.read(_LARGEST_PAYLOAD + 1)
+            return read_saved_payload(file)
     except OSError as error:
         raise Refused(
             f"cannot read {send.payload}: {error.strerror}; write its path from this file"
         ) from None
-    if len(body) > _LARGEST_PAYLOAD:
-        raise Refused(f"{send.payload} is larger than the limit of 25 MB for a payload")
-    return body.removeprefix(b"\xef\xbb\xbf")
 
 
 async def _steer(world: World, step: Step) -> None:

@@ -4,12 +4,11 @@ import structlog
 from aiohttp import web
 
 from orchestrator.sdk import Webhook
+from orchestrator.sdk.connector import LARGEST_BODY
 from orchestrator.web.backend import Backend
 from orchestrator.web.problems import Refusal, refusal_for
 
 log = structlog.get_logger()
-
-_LARGEST_BODY = 25 * 1024 * 1024
 
 
 def mount(app: web.Application, backend: Backend) -> None:
@@ -41,7 +40,7 @@ def mount(app: web.Application, backend: Backend) -> None:
 async def _body(request: web.Request) -> bytes:
     chunks: list[bytes] = []
     size, declared = 0, request.content_length or 0
-    while max(size, declared) <= _LARGEST_BODY:
+    while max(size, declared) <= LARGEST_BODY:
         if not (chunk := await request.content.readany()):
             return b"".join(chunks)
         chunks.append(chunk)

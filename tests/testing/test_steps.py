@@ -194,8 +194,8 @@ def test_a_saved_payload_is_answered_on_an_issue_of_its_number(treadle, tmp_path
     treadle.run_text(scenario(sending, f"expect: {{writes: [issue.comment: {place}]}}"), GREETER, chaos=True)
 
 
-def test_a_saved_payload_of_a_provider_that_names_its_token_otherwise(treadle, tmp_path):
-    (tmp_path / "hook.json").write_text('{"webhookEvent": "sprint_started"}')
+def test_a_payload_from_jira_as_powershell_saves_it(treadle, tmp_path):
+    (tmp_path / "hook.json").write_text('{"webhookEvent": "sprint_started"}', encoding="utf-16")
     sending = f"send: {{payload: '{tmp_path / 'hook.json'}', provider: jira}}"
     bot = workflow('on: {"jira:sprint_started": {}}')
     treadle.run_text(scenario(sending, "expect: {status: completed}"), bot)

@@ -1,6 +1,6 @@
 """Declaring a route once, for its checks, its errors and its description."""
 
-import re
+import codecs
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -11,7 +11,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from orchestrator.engine.settings import Person
 from orchestrator.language.yaml_reader import nearest
-from orchestrator.sdk import Malformed, Model, parse_payload
+from orchestrator.sdk import Model, parse_payload
+from orchestrator.store.text import storable
 from orchestrator.web.auth import Role
 from orchestrator.web.backend import Backend
 from orchestrator.web.problems import Refusal, json_response, refusal_for
@@ -20,9 +21,6 @@ PREFIX = "/api/v1"
 
 Handler = Callable[..., Awaitable[Any]]
 """Takes a Call, then by name the parts of its path and any `query` or `body`, whose types are models."""
-
-# Neither database can be asked about these.
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 class Paging(Model):
@@ -104,22 +102,16 @@ async def _answer(backend: Backend, by_method: dict[str, Route], request: web.Re
 
 async def _arguments(route: Route, request: web.Request) -> dict[str, Any]:
     arguments: dict[str, Any] = dict(request.match_info)
-    if any(map(_NOT_TEXT.search, (*arguments.values(), *request.query.values()))):
+    texts = [*arguments.values(), *request.query.values()]
+    if storable(texts) != texts:
         raise Refusal(400, "the address holds a NUL or bytes that are not UTF-8; percent-encode it as UTF-8")
     if route.query:
         given = {name: value for name, value in request.query.items() if value}
         arguments["query"] = _checked(route.query, given, "query")
     if route.body:
-        arguments["body"] = _checked(route.body, _object_in(await request.read()), "body")
+        body = (await request.read()).removeprefix(codecs.BOM_UTF8).strip()
+        arguments["body"] = _checked(route.body, parse_payload(body or b"{}"), "body")
     return arguments
-
-
-def _object_in(body: bytes) -> dict[str, Any]:
-    try:
-        return parse_payload(body.removeprefix(b"\xef\xbb\xbf").strip() or b"{}")
-    except Malformed as error:
-        # Its advice is for whoever set up a hook.
-        raise Refusal(400, str(error).partition("; ")[0]) from None
 
 
 def _checked(model: type[BaseModel], given: dict[str, Any], where: str) -> BaseModel:
