@@ -113,15 +113,20 @@ def _follow(server: Client, delivery_id: str) -> None:
 
 
 def _routed(server: Client, delivery_id: str) -> list[View]:
-    events: list[View] = []
+    give_up = time.monotonic() + _SECONDS_IN_A_QUEUE
     try:
         for _ in pauses():
-            if events := server.get("deliveries", delivery_id)["events"]:
+            events: list[View] = server.get("deliveries", delivery_id)["events"]
+            # Behind a look-up that the forge does not answer, its turn may be days away.
+            if events or time.monotonic() > give_up:
                 break
     except Refused as refusal:
         if refusal.http_status != 404:
             raise
         say("The server has seen it before, and a duplicate is not routed again.")
+        return []
+    if not events:
+        raise Failure("the server has stored it, and has yet to route it; `treadle doctor` checks the forge")
     return events
 
 

@@ -8,6 +8,7 @@ import uuid
 
 import pytest
 
+from orchestrator.cli import send
 from tests.support.server import ROOT, TREADLE, environment
 
 STEERING = "[red]\x1b[2J\x9b\u202e```"
@@ -47,6 +48,13 @@ def test_send_names_the_event_for_a_plain_webhook(server, cli):
     assert (unnamed.status, "--event" in unnamed.err) == (1, True)
     done = cli("send", "-", "--event", "unheard", "--wait", stdin=b"{}")
     assert re.search(r"webhook:unheard.*\n  no workflow has a rule", done.out)
+
+
+def test_send_does_not_wait_for_ever_for_a_delivery_that_is_held_back(server, cli, monkeypatch):
+    monkeypatch.setattr(send, "_SECONDS_IN_A_QUEUE", 0)
+    monkeypatch.setattr(send.Client, "get", lambda *_: {"events": []})
+    done = cli("send", "-", "--event", "unheard", "--wait", stdin=b"{}")
+    assert (done.status, "has yet to route it" in done.err) == (1, True)
 
 
 def test_send_fails_when_the_workflow_does_and_resend_carries_on(server, cli):
