@@ -34,6 +34,8 @@ def configure_logs(
 
     def masked(value: Any) -> Any:
         # Before the line is written, since escaping would disguise a secret that holds a quote or a newline.
+        if type(value) is str and value.isascii():
+            return secrets.text(value)
         if value is None or isinstance(value, bool | float) or (type(value) is int and abs(value) < 2**63):
             return value
         if isinstance(value, dict):

@@ -1,6 +1,7 @@
 """The engine as a whole: one drain function for every kind of mailbox."""
 
 import asyncio
+from contextlib import suppress
 
 import structlog
 from structlog.contextvars import clear_contextvars
@@ -91,8 +92,9 @@ class Engine:
                 await asyncio.sleep(_PAUSE_WHILE_DOWN)
             except Exception:
                 log.exception("a mailbox could not be drained, and will be tried again", mailbox=mailbox)
-                self.store.transact(lambda tx: tx.wake(mailbox, tx.now + _PAUSE_AFTER_FAULT))
-                return
+                with suppress(StoreDown):
+                    await self.store.transact(lambda tx: tx.wake(mailbox, tx.now + _PAUSE_AFTER_FAULT))
+                    return
 
     async def _advance(self, run_id: str) -> None:
         worker, task = Worker(self.parts, run_id), asyncio.current_task()

@@ -3,15 +3,17 @@
 import hashlib
 import time
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import structlog
 
-from orchestrator.engine import correlations, retries
+from orchestrator.engine import correlations, preloads, retries
 from orchestrator.engine.definitions import Roster
 from orchestrator.engine.derived import with_derived
 from orchestrator.engine.dispatch import CLAIMED, dispatch
 from orchestrator.engine.parts import Parts
+from orchestrator.engine.preloads import Routed
 from orchestrator.engine.repository_workflows import RepositoryWorkflows
 from orchestrator.engine.router import UNTOLD, AccessNeeded, Claim, Decision, route
 from orchestrator.engine.scopes import (
@@ -42,7 +44,7 @@ class Read:
 
     entry: InboxRow
     delivery: DeliveryRow
-    events: list[tuple[EventRow, list[Claim | Decision]]] = field(default_factory=list)
+    events: list[Routed] = field(default_factory=list)
     setback: Transient | None = None
 
 
@@ -81,7 +83,9 @@ class Intake:
             reads = await self._read_some(waiting, roster)
             try:
                 roster, waiting = await store.transact(
-                    lambda tx, reads=reads: self._record_and_go_on(tx, reads, lane)  # type: ignore[misc]
+                    partial(self._record_and_go_on, reads, lane),
+                    preloads.routing,
+                    {read.entry.id: read.events for read in reads},
                 )
             except StoreDown:
                 raise
@@ -137,9 +141,7 @@ class Intake:
                 return waiting[:count]
         return waiting
 
-    async def _events(
-        self, row: DeliveryRow, roster: Roster
-    ) -> list[tuple[EventRow, list[Claim | Decision]]]:
+    async def _events(self, row: DeliveryRow, roster: Roster) -> list[Routed]:
         connector = self._connectors.get(row.source)
         if connector is None:
             raise LookupError(f"the connector {row.source} is no longer configured")
@@ -195,9 +197,7 @@ class Intake:
             fields={name: value for name, value in event.fields.items() if value is not None},
         )
 
-    def _unreadable(
-        self, row: DeliveryRow, error: Exception
-    ) -> list[tuple[EventRow, list[Claim | Decision]]]:
+    def _unreadable(self, row: DeliveryRow, error: Exception) -> list[Routed]:
         """Keeps the delivery, to be re-sent, under an event that says what went wrong."""
         connector = self._connectors.get(row.source)
         message = self._parts.settings.masker.text(f"{type(error).__name__}: {error}")[:2000]
@@ -216,15 +216,14 @@ class Intake:
             read.events = self._unreadable(read.delivery, error)
             await store.transact(lambda tx: self._record(tx, [read]))
 
-    def _record_and_go_on(self, tx: Tx, reads: list[Read], lane: str) -> tuple[Roster, list[Read]]:
+    def _record_and_go_on(self, reads: list[Read], lane: str, tx: Tx) -> tuple[Roster, list[Read]]:
         self._record(tx, reads)
         return self._head(tx, lane)
 
     def _record(self, tx: Tx, reads: list[Read]) -> None:
-        # Another node may have taken the lane over, and routed these already.
-        unrouted = {row.delivery_id for row in tx.inbox.among("id", [read.entry.id for read in reads])}
         for read in reads:
-            if read.delivery.id not in unrouted:
+            # Another node may have taken the lane over, and routed it already.
+            if not tx.inbox.first(id=read.entry.id, delivery_id=read.delivery.id):
                 continue
             if read.setback:
                 self._hold(tx, read.entry, read.setback)

@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from orchestrator.engine import preloads
 from orchestrator.engine.mailbox import Job
 from orchestrator.engine.parts import Parts
 from orchestrator.language.model import Step
+from orchestrator.store.base import Preload
 from orchestrator.store.errors import NotBegun
 from orchestrator.store.tables import StepRow
 from orchestrator.store.text import storable
@@ -60,7 +62,7 @@ class Journal:
         self._epoch = job.run.epoch
         self._begun = {path[: end.start()] for path in self.records for end in re.finditer("/", path)}
 
-    async def commit(self, unit: Callable[[Tx], T]) -> T:
+    async def commit(self, unit: Callable[[Tx], T], preload: Preload = preloads.runs) -> T:
         """Runs a unit, with `job.run` fresh, unless the run is no longer this worker's."""
         job = self.job
 
@@ -73,7 +75,7 @@ class Journal:
 
         while True:
             try:
-                result = await self.parts.store.transact(fenced, job.run.id)
+                result = await self.parts.store.transact(fenced, preload, job.run.id)
                 break
             except NotBegun:
                 # Giving up would throw away a step's result, and leave the step in doubt.

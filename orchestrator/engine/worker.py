@@ -6,7 +6,7 @@ from typing import Any
 import orjson
 from structlog.contextvars import bind_contextvars
 
-from orchestrator.engine import gates, groups, runs
+from orchestrator.engine import gates, groups, preloads, runs
 from orchestrator.engine.journal import Failure, Journal, Parked, Superseded
 from orchestrator.engine.mailbox import Job, next_job
 from orchestrator.engine.parts import Parts
@@ -23,7 +23,7 @@ class Worker:
         self.interrupted = False
 
     async def drain(self) -> None:
-        job = await self._parts.store.transact(self._take, self._run_id)
+        job = await self._parts.store.transact(self._take, preloads.mailboxes, self._run_id)
         try:
             while job:
                 self.epoch = job.run.epoch
@@ -53,7 +53,7 @@ class Worker:
                 error = failure.error
                 await self._tell_of_failure(walker, error)
                 return await journal.commit(lambda tx: self._fail(tx, job, error))
-            return await journal.commit(lambda tx: self._succeed(tx, job, state, outputs))
+            return await journal.commit(lambda tx: self._succeed(tx, job, state, outputs), preloads.mailboxes)
         except Parked:
             return await journal.commit(lambda tx: self._park(tx, job))
 

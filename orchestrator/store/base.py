@@ -14,7 +14,8 @@ from orchestrator.store.transaction import Tx
 T = TypeVar("T")
 Unit = Callable[[Tx], Any]
 Outcome = tuple[Any, Exception | None]
-Waiting = tuple[Unit, asyncio.Future[Any], str]
+Preload = Callable[[Tx, list[Any]], None]
+Waiting = tuple[Unit, asyncio.Future[Any], Preload | None, Any]
 
 
 class Store(ABC):
@@ -30,13 +31,15 @@ class Store(ABC):
         self._waiting: list[Waiting] = []
         self._writer: asyncio.Task[None] | None = None
 
-    def transact(self, unit: Callable[[Tx], T], run_id: str = "") -> asyncio.Future[T]:
+    def transact(
+        self, unit: Callable[[Tx], T], preload: Preload | None = None, hint: Any = None
+    ) -> asyncio.Future[T]:
         """Runs a unit atomically. Its result comes once it is on disk; its failure fails no other.
 
-        `run_id` names a run that it will read, so that a batch can fetch them all at once.
+        Each `preload` of a batch is called first, once, with the hints of all the units that name it.
         """
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((unit, future, run_id))
+        self._waiting.append((unit, future, preload, hint))
         if self._writer is None:
             # In the caller's context, what it logs for other units would carry the caller's ids.
             self._writer = asyncio.create_task(self._write(), context=Context())
@@ -70,8 +73,8 @@ class Store(ABC):
         try:
             # Units run here, on the loop: a second thread would only fight it for the interpreter.
             tx = Tx(connection, self.clock())
-            tx.runs.preload([run_id for _, _, run_id in batch if run_id])
-            outcomes = [(None, None) if future.cancelled() else apply(tx, unit) for unit, future, _ in batch]
+            _preload(tx, batch)
+            outcomes = [(None, None) if future.cancelled() else apply(tx, unit) for unit, future, *_ in batch]
             self.scheduler.enqueue(tx)
             await self._commit()
         except Exception:
@@ -126,10 +129,19 @@ class Store(ABC):
             for run_id, epoch in tx.interrupts.items():
                 self.on_interrupt(run_id, epoch)
             self.scheduler.wake(tx.wakes)
-        for (_, future, _), (result, failure) in zip(batch, outcomes, strict=True):
+        for (_, future, *_), (result, failure) in zip(batch, outcomes, strict=True):
             if future.cancelled():
                 continue
             if failure is None:
                 future.set_result(result)
             else:
                 future.set_exception(failure)
+
+
+def _preload(tx: Tx, batch: list[Waiting]) -> None:
+    hints: dict[Preload, list[Any]] = {}
+    for _, _, preload, hint in batch:
+        if preload:
+            hints.setdefault(preload, []).append(hint)
+    for preload, listed in hints.items():
+        preload(tx, listed)

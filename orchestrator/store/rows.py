@@ -6,6 +6,8 @@ plain objects with the fields of the table's class: read them, and change them w
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from itertools import zip_longest
+from operator import attrgetter
 from typing import Any, Generic, Protocol, TypeVar
 
 import orjson
@@ -27,6 +29,7 @@ from sqlalchemy.dialects import sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 from sqlmodel import SQLModel
 
+from orchestrator.store.preloaded import Preloaded
 from orchestrator.store.tables import Json, Serial
 from orchestrator.store.text import as_json
 
@@ -34,6 +37,9 @@ M = TypeVar("M", bound=SQLModel)
 Match = Mapping[str, Any]
 """Column to value. None matches null, and `status` also takes a tuple of alternatives."""
 _NO_MATCH: Match = {}
+_WHERE = "where_"
+_MOST_AMONG = 256
+_LISTED = [f"v{n}" for n in range(_MOST_AMONG)]
 
 
 class Connection(Protocol):
@@ -55,13 +61,30 @@ class Statement:
         compiled = statement.compile(dialect=dialect, compile_kwargs={"render_postcompile": False})
         assert isinstance(compiled, SQLCompiler)
         self.sql = compiled.string
-        self._names = compiled.positiontup or []
+        self.names = compiled.positiontup or []
         self._constants = {
             name: bind.value for bind, name in compiled.bind_names.items() if not bind.required
         }
 
     def bind(self, values: Mapping[str, Any]) -> list[Any]:
-        return [values[name] if name in values else self._constants[name] for name in self._names]
+        return [values[name] if name in values else self._constants[name] for name in self.names]
+
+
+class _Write:
+    """An insert, update or delete, whose parameters are its values and then its conditions."""
+
+    def __init__(self, statement: Statement, json: frozenset[str]) -> None:
+        self.sql = statement.sql
+        self._values = [name for name in statement.names if not name.startswith(_WHERE)]
+        self._matched = [name.removeprefix(_WHERE) for name in statement.names[len(self._values) :]]
+        self._json = [rank for rank, name in enumerate(self._values) if name in json]
+
+    def bind(self, values: Mapping[str, Any], match: Match) -> list[Any]:
+        parameters = [*map(values.__getitem__, self._values), *map(match.__getitem__, self._matched)]
+        for rank in self._json:
+            if (value := parameters[rank]) is not None:
+                parameters[rank] = as_json(value)
+        return parameters
 
 
 def constant(word: str) -> ColumnElement[Any]:
@@ -88,6 +111,7 @@ class Shape(Generic[M]):
         self.flags = tuple(column.name for column in columns if isinstance(column.type, Boolean))
         self.defaults = {name: f.default for name, f in model.model_fields.items() if not f.is_required()}
         self.statements: dict[Any, Statement] = {}
+        self.writes: dict[Any, _Write] = {}
 
     def build(self, values: dict[str, Any]) -> M:
         row: M = self._plain_class()
@@ -103,13 +127,6 @@ class Shape(Generic[M]):
             if (flag := values[name]) is not None:
                 values[name] = bool(flag)
         return self.build(values)
-
-    def encode(self, values: Mapping[str, Any]) -> dict[str, Any]:
-        encoded = dict(values)
-        for name in self.json.intersection(values):
-            if (value := values[name]) is not None:
-                encoded[name] = as_json(value)
-        return encoded
 
     def order(self, given: set[str]) -> list[ColumnElement[Any]]:
         """The primary key, disguised unless an index has the matching rows in its order.
@@ -128,7 +145,7 @@ class Shape(Generic[M]):
             if value is None:
                 conditions.append(column.is_(None))
             elif name != "status":
-                conditions.append(column == bindparam(f"where_{name}"))
+                conditions.append(column == bindparam(_WHERE + name))
             elif isinstance(value, tuple):
                 conditions.append(column.in_([constant(word) for word in value]))
             else:
@@ -145,11 +162,22 @@ class Rows(Generic[M]):
     def __init__(self, model: type[M], connection: Connection) -> None:
         self.shape: Shape[M] = _shape(model, connection.dialect)
         self._connection = connection
-        self._preloaded: dict[str, M] = {}
+        self._preloaded: list[Preloaded[M]] = []
 
-    def preload(self, ids: Sequence[str]) -> None:
-        """Fetches in one query what would be asked for by id, one row at a time."""
-        self._preloaded = {vars(row)["id"]: row for row in self.among("id", ids)}
+    def preload(self, column: str, wanted: Sequence[Any], **fixed: Any) -> list[M]:
+        """Fetches in one query what units would ask for one at a time. It never changes an answer."""
+        if len(wanted) < 2:
+            return []
+        rows: list[M] = []
+        for chunk in _chunks(list(dict.fromkeys(wanted))):
+            found = self._among(column, chunk, fixed, limited=True)
+            if len(found) == 2 * _MOST_AMONG:
+                return []
+            rows += found
+        if column not in self.shape.keys:
+            rows.sort(key=attrgetter(*self.shape.keys))
+        self._preloaded.append(Preloaded(column, fixed, wanted, rows))
+        return rows
 
     def new(self, **values: Any) -> M:
         """A row that is not stored yet."""
@@ -161,41 +189,44 @@ class Rows(Generic[M]):
 
     def add(self, row: M) -> M:
         shape = self.shape
-        self._write(
-            "insert", lambda: insert(shape.table).inline().values(self._binds(shape.inserted)), vars(row)
-        )
+
+        def build() -> ClauseElement:
+            return insert(shape.table).inline().values(self._binds(shape.inserted))
+
+        self._write("insert", build, vars(row), _NO_MATCH, vars(row))
         return row
 
     def put(self, row: M, unique: tuple[str, ...] = ()) -> M:
         """Inserts, or replaces the row with the same `unique` columns or primary key."""
         shape = self.shape
 
-        def upsert() -> ClauseElement:
+        def build() -> ClauseElement:
             new = _upserting_insert(shape.dialect)(shape.table).inline().values(self._binds(shape.inserted))
             replaced = {name: new.excluded[name] for name in shape.inserted}
             return new.on_conflict_do_update(index_elements=unique or shape.keys, set_=replaced)
 
-        self._write(("put", unique), upsert, vars(row))
+        self._write(("put", unique), build, vars(row), _NO_MATCH, vars(row))
         return row
 
     def update(self, row: M, /, **changes: Any) -> M:
-        self.update_where({key: getattr(row, key) for key in self.shape.keys}, **changes)
-        vars(row).update(changes)
+        shape, values = self.shape, vars(row)
+
+        def build() -> ClauseElement:
+            return self._update({key: values[key] for key in shape.keys}, changes)
+
+        self._write(("update", *changes), build, changes, values, values)
+        values.update(changes)
         return row
 
     def update_where(self, match: Match, /, **changes: Any) -> None:
-        shape = self.shape
-        self._write(
-            ("update", tuple(changes)),
-            lambda: update(shape.table).where(*shape.conditions(match)).values(self._binds(changes)),
-            changes,
-            match,
-        )
+        name = "update where", tuple(changes), *_form(match)
+        self._write(name, lambda: self._update(match, changes), changes, match, match)
 
     def delete(self, **match: Any) -> None:
-        self._write(
-            "delete", lambda: delete(self.shape.table).where(*self.shape.conditions(match)), {}, match
-        )
+        def build() -> ClauseElement:
+            return delete(self.shape.table).where(*self.shape.conditions(match))
+
+        self._write(("delete", *_form(match)), build, None, match, match)
 
     def get(self, **match: Any) -> M:
         """The row that must exist."""
@@ -222,18 +253,7 @@ class Rows(Generic[M]):
 
     def among(self, column: str, wanted: Sequence[Any]) -> list[M]:
         """Rows whose column has one of the values, in no order."""
-        table, found = self.shape.table, []
-        for start in range(0, len(wanted), 256):
-            chunk = wanted[start : start + 256]
-            # Padded to a power of two, so that few statements are ever compiled.
-            size = 1 << (len(chunk) - 1).bit_length()
-            values = {f"v{n}": chunk[min(n, len(chunk) - 1)] for n in range(size)}
-            found += self.query(
-                ("among", column, size),
-                lambda names=tuple(values): select(table).where(table.c[column].in_(map(bindparam, names))),  # type: ignore[misc]
-                **values,
-            )
-        return found
+        return [row for chunk in _chunks(wanted) for row in self._among(column, chunk, _NO_MATCH)]
 
     def query(self, name: Any, build: Callable[[], ClauseElement], /, **values: Any) -> list[M]:
         """Runs a select of whole rows. `build` is called once for each `name`."""
@@ -246,9 +266,24 @@ class Rows(Generic[M]):
         statement, _ = self._prepare(name, build, {})
         return self._connection.query(statement.sql, statement.bind(values))
 
+    def _among(self, column: str, chunk: Sequence[Any], fixed: Match, limited: bool = False) -> list[M]:
+        shape = self.shape
+        # Padded to a power of two, so that few statements are ever compiled.
+        size = 1 << (len(chunk) - 1).bit_length()
+
+        def build() -> ClauseElement:
+            listed = shape.table.c[column].in_([bindparam(name) for name in _LISTED[:size]])
+            rows = select(shape.table).where(listed, *shape.conditions(fixed))
+            return rows.limit(literal_column(str(2 * _MOST_AMONG))) if limited else rows
+
+        statement, values = self._prepare(("among", column, size, limited), build, fixed)
+        values.update(zip_longest(_LISTED[:size], chunk, fillvalue=chunk[-1]))
+        return list(map(shape.decode, self._connection.query(statement.sql, statement.bind(values))))
+
     def _select(self, match: Match, limit: int | None, newest_first: bool) -> list[M]:
-        if self._preloaded and len(match) == 1 and (row := self._preloaded.pop(match.get("id", ""), None)):
-            return [row]
+        for preloaded in self._preloaded:
+            if (known := preloaded.take(match)) is not None:
+                return known[::-1] if newest_first else known
         shape = self.shape
 
         def build() -> ClauseElement:
@@ -267,34 +302,42 @@ class Rows(Generic[M]):
         self,
         name: Any,
         build: Callable[[], ClauseElement],
-        values: Mapping[str, Any],
-        match: Match = _NO_MATCH,
+        values: Mapping[str, Any] | None,
+        match: Match,
+        before: Mapping[str, Any],
     ) -> None:
-        if self._preloaded:
-            if changed := match.get("id") or values.get("id"):
-                self._preloaded.pop(changed, None)
-            else:
-                self._preloaded.clear()
-        statement, matched = self._prepare(name, build, match)
-        self._connection.execute(statement.sql, statement.bind(self.shape.encode(values) | matched))
+        for preloaded in self._preloaded:
+            preloaded.forget(before, values)
+        if (write := self.shape.writes.get(name)) is None:
+            write = self.shape.writes[name] = _Write(Statement(build(), self.shape.dialect), self.shape.json)
+        self._connection.execute(write.sql, write.bind(values or {}, match))
 
     def _prepare(
         self, name: Any, build: Callable[[], ClauseElement], match: Match
     ) -> tuple[Statement, dict[str, Any]]:
-        key, values = [name], {}
-        for column, value in match.items():
-            if value is None or column == "status":
-                key.append((column, value))
-            else:
-                key.append(column)
-                values["where_" + column] = value
-        statement = self.shape.statements.get(tuple(key))
-        if statement is None:
-            statement = self.shape.statements[tuple(key)] = Statement(build(), self.shape.dialect)
-        return statement, values
+        key = name, *_form(match)
+        if (statement := self.shape.statements.get(key)) is None:
+            statement = self.shape.statements[key] = Statement(build(), self.shape.dialect)
+        return statement, {
+            _WHERE + column: value
+            for column, value in match.items()
+            if value is not None and column != "status"
+        }
+
+    def _update(self, match: Match, changes: Mapping[str, Any]) -> ClauseElement:
+        return update(self.shape.table).where(*self.shape.conditions(match)).values(self._binds(changes))
 
     def _binds(self, names: Any) -> dict[str, Any]:
         return {name: bindparam(name, type_=self.shape.table.c[name].type) for name in names}
+
+
+def _form(match: Match) -> list[Any]:
+    """All of a match that is written into the SQL."""
+    return [(name, value) if value is None or name == "status" else name for name, value in match.items()]
+
+
+def _chunks(values: Sequence[Any]) -> list[Sequence[Any]]:
+    return [values[start : start + _MOST_AMONG] for start in range(0, len(values), _MOST_AMONG)]
 
 
 def _upserting_insert(dialect: Dialect) -> Callable[[Table], sqlite.Insert]:

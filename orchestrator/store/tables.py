@@ -269,7 +269,7 @@ class NoteRow(SQLModel, table=True):
 
 class CorrelationRow(SQLModel, table=True):
     __tablename__ = "correlations"
-    __table_args__ = (Index("correlations_by_ref", "repo", "name", "kind"),)
+    __table_args__ = (Index("correlations_by_ref", "name", "repo", "kind"),)
 
     id: int = _serial()
     run_id: str = Field(index=True)

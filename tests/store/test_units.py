@@ -5,6 +5,7 @@ import asyncio
 import pytest
 import structlog
 
+from orchestrator.engine import preloads
 from orchestrator.sdk import Delivery
 from tests.support.rig import OPERATOR
 from tests.support.workflow_text import on_start, say
@@ -55,7 +56,7 @@ async def test_a_run_fetched_for_a_batch_shows_what_earlier_units_did_to_it(stor
     await store.transact(lambda tx: [add_run(tx, run_id) for run_id in "abc"])
 
     def epoch_of(run_id):
-        return store.transact(lambda tx: tx.runs.get(id=run_id).epoch, run_id)
+        return store.transact(lambda tx: tx.runs.get(id=run_id).epoch, preloads.runs, run_id)
 
     seen = await asyncio.gather(
         store.transact(lambda tx: tx.runs.update_where({"id": "a"}, epoch=1)),

@@ -47,7 +47,7 @@ def upgrade() -> None:
         sa.Column("explicit", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("correlations_by_ref", "correlations", ["repo", "name", "kind"])
+    op.create_index("correlations_by_ref", "correlations", ["name", "repo", "kind"])
     op.create_index("ix_correlations_run_id", "correlations", ["run_id"])
     op.create_table(
         "definitions",
