@@ -14,14 +14,13 @@ from orchestrator.plugins import toolbox_for
 from orchestrator.web.dashboard.diagram import Move, draw
 from orchestrator.web.dashboard.layout import Arrow, Box, arrange
 from tests.dashboard.scene import WORKFLOWS
+from tests.support.workflow_text import HEAD
 
 
 @pytest.fixture
 def load(tmp_path):
     def compiled(text):
-        head = (
-            "" if "kind:" in text else "apiVersion: smithy.ai/v1alpha1\nkind: Workflow\nmetadata: {name: w}\n"
-        )
+        head = "" if "kind:" in text else HEAD % "w"
         (tmp_path / "w.yml").write_text(head + textwrap.dedent(text))
         (workflow,) = load_library([Source(tmp_path)], toolbox_for(None)).workflows.values()
         return workflow

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from tests.forges.stage import HEAD
+from tests.support.workflow_text import HEAD
 
 ON = "workflows: {repositoryWorkflows: true}\n"
 API, WEB = "acme/api", "acme/web"

@@ -6,8 +6,6 @@ import time
 from tests.contract.world import ACTOR
 from tests.support.rig import Rig
 
-HEAD = "apiVersion: smithy.ai/v1alpha1\nkind: Workflow\nmetadata: {name: %s}\n"
-
 
 class Stage(Rig):
     """Each world's connector has its provider's name as its id."""

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.forges.stage import HEAD, said
+from tests.forges.stage import said
+from tests.support.workflow_text import HEAD
 
 pytestmark = pytest.mark.over_http
 

@@ -6,8 +6,8 @@ import pytest
 
 from tests.contract.worlds import github
 from tests.forges.repositories import API, ON, WEB, answers, greeting, keep, named, on_opening, replies
-from tests.forges.stage import HEAD, said
-from tests.support.workflow_text import on_start
+from tests.forges.stage import said
+from tests.support.workflow_text import HEAD, on_start
 
 ONE_AT_A_TIME = """
 concurrency: {group: all, mode: skip}

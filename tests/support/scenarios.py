@@ -4,11 +4,11 @@ import textwrap
 
 import pytest
 
+from tests.support.workflow_text import HEAD
+
 
 def workflow(body, name="bot"):
-    return (
-        f"apiVersion: smithy.ai/v1alpha1\nkind: Workflow\nmetadata: {{name: {name}}}\n{textwrap.dedent(body)}"
-    )
+    return HEAD % name + textwrap.dedent(body)
 
 
 def on_opening(*steps):

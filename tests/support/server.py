@@ -27,6 +27,8 @@ from urllib.parse import urlencode
 
 import yaml
 
+from tests.support.workflow_text import HEAD
+
 ROOT = Path(__file__).resolve().parents[2]
 TREADLE = [sys.executable, "-m", "orchestrator.cli"]
 HOOK_SECRET = "the-secret-of-the-hooks"
@@ -115,7 +117,7 @@ class Server:
         """Text with no `kind:` is given the head of a workflow of this name."""
         text = textwrap.dedent(text)
         if not re.search("^kind:", text, re.MULTILINE):
-            text = f"apiVersion: smithy.ai/v1alpha1\nkind: Workflow\nmetadata: {{name: {name}}}\n{text}"
+            text = HEAD % name + text
         draft = self.folder / f"{self._name}.draft"
         draft.write_text(text)
         draft.replace(self.config_file.parent / "workflows" / f"{name}.yml")

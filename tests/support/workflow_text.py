@@ -2,6 +2,7 @@
 
 import textwrap
 
+HEAD = "apiVersion: smithy.ai/v1alpha1\nkind: Workflow\nmetadata: {name: %s}\n"
 KEY = '"{{ repo.fullName }}#{{ event.issueRef }}"'
 ON_AN_ISSUE = f"""
 routing:
