@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks import engine
+from benchmarks import authoring, engine, pages
 
 _ALL = {
     measure.__name__: measure
@@ -16,6 +16,8 @@ _ALL = {
         engine.latency,
         engine.scale,
         engine.foreach,
+        authoring.authoring,
+        pages.pages,
     )
 }
 

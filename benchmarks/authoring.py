@@ -1,20 +1,16 @@
-"""How long an author waits: `python -m benchmarks.authoring`. Both commands are timed from a cold process."""
+"""How long an author waits. Both commands are timed from a cold process."""
 
-import os
-import resource
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.figures import Figure
 
 _SCENARIOS = 100
 _REPEATS = 5
-_MARKS = {"test": 5, "validate": 1}
-_NAMES = {"test": f"treadle test, {_SCENARIOS} ten-event scenarios", "validate": "treadle validate, one file"}
 
 _WORKFLOW = """\
 apiVersion: smithy.ai/v1alpha1
@@ -54,44 +50,21 @@ def _scenario(rank: int) -> str:
     )
 
 
-def _timed(folder: Path, *words: str) -> tuple[float, float]:
-    """Seconds on the clock and of CPU."""
-    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    before, began = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+def _seconds(folder: Path, *words: str) -> float:
+    began = time.perf_counter()
     command = [sys.executable, "-m", "orchestrator.cli", *words]
-    subprocess.run(command, cwd=folder, env=environment, check=True, stdout=subprocess.DEVNULL)
-    seconds, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return seconds, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter() - began
 
 
-def measure() -> dict[str, float]:
-    """Medians in seconds: `test`, `validate`, and each with `_cpu` after it."""
-    figures = {}
-    with tempfile.TemporaryDirectory(prefix="treadle-benchmark-") as name:
-        folder = Path(name)
-        (folder / "counter.yml").write_text(_WORKFLOW)
-        for file in range(10):
-            scenarios = "".join(map(_scenario, range(file, _SCENARIOS, 10)))
-            text = f"kind: WorkflowTest\nworkflow: counter\nscenarios:\n{scenarios}"
-            (folder / f"part-{file}.test.yml").write_text(text)
-        for command, path in (("test", "."), ("validate", "counter.yml")):
-            timings = [_timed(folder, command, path) for _ in range(_REPEATS)]
-            figures[command], figures[f"{command}_cpu"] = map(statistics.median, zip(*timings, strict=True))
-    return figures
-
-
-def authoring(folder: Path | None = None) -> list[Figure]:
-    measured = measure()
-    return [
-        Figure(
-            f"{_NAMES[command]}, seconds ({measured[f'{command}_cpu']:.2f} of CPU)",
-            measured[command],
-            at_most=mark,
-        )
-        for command, mark in _MARKS.items()
-    ]
-
-
-if __name__ == "__main__":
-    print(*(figures := authoring()), sep="\n")
-    sys.exit(not all(figure.reached for figure in figures))
+def authoring(folder: Path) -> Iterator[Figure]:
+    (folder / "counter.yml").write_text(_WORKFLOW)
+    for file in range(10):
+        scenarios = "".join(map(_scenario, range(file, _SCENARIOS, 10)))
+        text = f"kind: WorkflowTest\nworkflow: counter\nscenarios:\n{scenarios}"
+        (folder / f"part-{file}.test.yml").write_text(text)
+    for name, words, mark in (
+        (f"Seconds to test {_SCENARIOS} ten-event scenarios", ("test", "."), 5),
+        ("Seconds to validate one file", ("validate", "counter.yml"), 1),
+    ):
+        yield Figure(name, statistics.median(_seconds(folder, *words) for _ in range(_REPEATS)), at_most=mark)

@@ -1,24 +1,22 @@
-"""How long the dashboard's pages take with 100,000 runs stored: `python -m benchmarks.pages`.
+"""How long the dashboard's pages take with 100,000 runs stored.
 
 A real server makes one run of each kind, and their rows are then copied, with new ids and keys. Each time is
 of a whole request over loopback, with a session.
 """
 
-import json
-import os
 import sqlite3
 import statistics
-import tempfile
 import time
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from benchmarks.figures import Figure
 from tests.support.server import Server
 
 RUNS = 100_000
 STEPS = 1_000
-TARGET_MS = 200
 _REQUESTS = 9
 
 _WORKFLOWS = {
@@ -57,8 +55,8 @@ _SHARES = {"completed": 94, "waiting": 5, "failed": 1}
 _ISSUE_BODY = "Steps to reproduce, what happened, and what was expected. " * 10
 
 
-def measure() -> dict[str, Any]:
-    with tempfile.TemporaryDirectory() as folder, Server(folder, workflows=_WORKFLOWS) as server:
+def pages(folder: Path) -> Iterator[Figure]:
+    with Server(folder, workflows=_WORKFLOWS) as server:
         models = {status: _model_run(server, status) for status in _SHARES}
         long_run = server.start_run("long", items=list(range(STEPS - 1)))
         server.wait_for_run(long_run, "completed")
@@ -66,10 +64,8 @@ def measure() -> dict[str, Any]:
         _multiply(server, models)
         server.start()
         cookie = server.request("GET", f"/login?token={server.token}").headers["Set-Cookie"].partition(";")[0]
-        pages = {name: _timed(server, cookie, *page) for name, page in _pages(long_run).items()}
-        stored = {table: server.sql(f"SELECT count(*) FROM {table}")[0][0] for table in ("runs", "events")}
-    slowest = max(page["median_ms"] for page in pages.values())
-    return {**stored, "pages": pages, "slowest_median_ms": slowest, "target_ms": TARGET_MS}
+        for name, page in _pages(long_run).items():
+            yield Figure(f"Page: {name}, ms", _median_ms(server, cookie, *page), at_most=200)
 
 
 def _pages(long_run: str) -> dict[str, tuple[str, str, int]]:
@@ -95,24 +91,14 @@ def _pages(long_run: str) -> dict[str, tuple[str, str, int]]:
     }
 
 
-def _timed(server: Server, cookie: str, path: str, markup: str, count: int) -> dict[str, float]:
-    times, spent = [], _processor_ms(server)
+def _median_ms(server: Server, cookie: str, path: str, markup: str, count: int) -> float:
+    times = []
     for _ in range(_REQUESTS):
         began = time.perf_counter()
         answer = server.request("GET", path, headers={"Cookie": cookie})
         times.append((time.perf_counter() - began) * 1000)
         assert (answer.status, answer.text.count(markup)) == (200, count), path
-    return {
-        "median_ms": round(statistics.median(times), 1),
-        "worst_ms": round(max(times), 1),
-        "mean_processor_ms": round((_processor_ms(server) - spent) / _REQUESTS, 1),
-    }
-
-
-def _processor_ms(server: Server) -> float:
-    """What the server has used, which other work on the machine changes far less than it does the clock."""
-    user, system = Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    return (int(user) + int(system)) * 1000 / os.sysconf("SC_CLK_TCK")
+    return statistics.median(times)
 
 
 def _model_run(server: Server, status: str) -> dict[str, Any]:
@@ -144,7 +130,3 @@ def _multiply(server: Server, models: dict[str, dict[str, Any]]) -> None:
         )
         copy("mail", "run_id = run", id=mail, run_id=run, event_id=event)
         copy("gates", "run_id = run", id="printf('gate_%021d', n)", run_id=run, mail_id=mail)
-
-
-if __name__ == "__main__":
-    print(json.dumps(measure(), indent=2))
