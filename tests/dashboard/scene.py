@@ -25,7 +25,8 @@ CONFIG = {
     "defaults": {"actor": "smithy"},
     "auth": {
         "admin": {"passwordHash": _HASH},
-        "users": {name: {"passwordHash": _HASH, "roles": roles} for name, roles in _ROLES.items()},
+        "users": {name: {"passwordHash": _HASH, "roles": roles} for name, roles in _ROLES.items()}
+        | {"o.marsh": {"forgeUser": "Omar", "roles": ["auditor"]}},
     },
 }
 

@@ -150,6 +150,11 @@ def test_deeds_in_the_playground(server, olga):
     refused(olga.get("/playground?repo=acme/deeds&number=x"), 404, "acme/deeds")
 
 
+def test_a_name_that_is_another_users_forge_login_lends_none_of_their_roles(server):
+    act = Visitor(server, "omar").button("/playground", "/playground")
+    refused(act(title="Borrowed", repo="acme/masks"), 403, "is the forge login of o.marsh")
+
+
 def test_only_an_admin_acts_as_someone_else_in_the_playground(server, olga):
     issue = {"title": "Who wrote this?", "repo": "acme/masks", "by": "omar"}
     refused(olga.button("/playground", "/playground")(**issue), 403, "you act as olga")

@@ -54,6 +54,17 @@ def _own_login(visit: Visit) -> str:
     return f"{person.name}[bot]" if person.is_machine else person.forge_user or person.name
 
 
+def _check_author(visit: Visit, login: str) -> None:
+    """A comment can vote on a gate, so to write as another is to hold their roles."""
+    if "admin" in visit.person.roles:
+        return
+    if login != _own_login(visit):
+        raise Forbidden(f"only an admin may act as someone else; you act as {_own_login(visit)}")
+    holder = visit.backend.engine.parts.settings.people.get(login.casefold())
+    if holder and not holder.roles <= visit.person.roles:
+        raise Forbidden(f"{login} is the forge login of {holder.name}; ask an admin for a `forgeUser`")
+
+
 @page("GET", "/playground", "viewer")
 async def show(visit: Visit) -> web.Response:
     connector = _connector(visit)
@@ -87,9 +98,7 @@ async def act(visit: Visit) -> web.Response:
     connector, form = _connector(visit), visit.form
     deed = {name: form[name].strip() for name in _DEED_FIELDS if form.get(name, "").strip()}
     deed["by"] = form.get("by", "").strip() or _own_login(visit)
-    # A comment can vote on a gate, so to write as another is to hold their roles.
-    if deed["by"] != _own_login(visit) and "admin" not in visit.person.roles:
-        raise Forbidden(f"only an admin may act as someone else; you act as {_own_login(visit)}")
+    _check_author(visit, deed["by"])
     delivery = connector.accept(connector.sign("", orjson.dumps(deed)))
     if "number" in deed:
         _item(connector, deed["repo"], deed["number"])
