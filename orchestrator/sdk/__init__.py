@@ -13,7 +13,6 @@ from orchestrator.sdk.connector import (
     Finding,
     Needs,
     Webhook,
-    parse_payload,
 )
 from orchestrator.sdk.errors import (
     BadSignature,
@@ -27,6 +26,7 @@ from orchestrator.sdk.errors import (
 )
 from orchestrator.sdk.events import Access, Event, Repo, Subject, at_least
 from orchestrator.sdk.models import Duration, Many, Model
+from orchestrator.sdk.payloads import parse_payload
 from orchestrator.sdk.secrets import Secret
 
 __all__ = [

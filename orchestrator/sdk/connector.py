@@ -11,14 +11,11 @@ from typing import Any, ClassVar, Generic, Literal, TypeVar
 import orjson
 from pydantic import Field
 
-from orchestrator.sdk.errors import Malformed, Refused, Throttled
+from orchestrator.sdk.errors import Refused, Throttled
 from orchestrator.sdk.events import Access, Event, Repo, at_least
 from orchestrator.sdk.forge import Forge
 from orchestrator.sdk.models import Model
 from orchestrator.sdk.secrets import Masker
-
-LARGEST_BODY = 25 * 1024 * 1024
-_DEEPEST_BODY = 200
 
 
 class GitIdentity(Model):
@@ -88,34 +85,6 @@ class Delivery:
     def payload(self) -> dict[str, Any]:
         payload: dict[str, Any] = orjson.loads(self.body)
         return payload
-
-
-def parse_payload(body: bytes) -> dict[str, Any]:
-    """A webhook's JSON object, within the limit on depth."""
-    try:
-        payload = orjson.loads(body)
-    except orjson.JSONDecodeError as error:
-        raise Malformed(f"the body is not JSON ({error}); send one JSON object") from None
-    if not isinstance(payload, dict):
-        raise Malformed("the body must be a JSON object")
-    # Counting brackets is far cheaper than walking, and clears nearly every real body.
-    if body.count(b"{") + body.count(b"[") > _DEEPEST_BODY and _is_too_deep(payload):
-        raise Malformed(f"the body is nested deeper than the limit of {_DEEPEST_BODY} levels")
-    return payload
-
-
-def _is_too_deep(payload: dict[str, Any]) -> bool:
-    level: list[Any] = [payload]
-    for _ in range(_DEEPEST_BODY):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-        if not level:
-            return False
-    return True
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,42 @@
 
 from typing import Any
 
+import orjson
+
+from orchestrator.sdk.errors import Malformed
+
 Json = dict[str, Any]
+
+LARGEST_BODY = 25 * 1024 * 1024
+_DEEPEST_BODY = 200
+
+
+def parse_payload(body: bytes) -> Json:
+    """A webhook's JSON object, within the limit on depth."""
+    try:
+        payload = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise Malformed(f"the body is not JSON ({error}); send one JSON object") from None
+    if not isinstance(payload, dict):
+        raise Malformed("the body must be a JSON object")
+    # Counting brackets is far cheaper than walking, and clears nearly every real body.
+    if body.count(b"{") + body.count(b"[") > _DEEPEST_BODY and _is_too_deep(payload):
+        raise Malformed(f"the body is nested deeper than the limit of {_DEEPEST_BODY} levels")
+    return payload
+
+
+def _is_too_deep(payload: Json) -> bool:
+    level: list[Any] = [payload]
+    for _ in range(_DEEPEST_BODY):
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, dict | list)
+        ]
+        if not level:
+            return False
+    return True
 
 
 def part(holder: Any, *keys: str) -> Json:

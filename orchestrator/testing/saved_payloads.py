@@ -4,7 +4,7 @@ import codecs
 from typing import BinaryIO
 
 from orchestrator.sdk import Malformed
-from orchestrator.sdk.connector import LARGEST_BODY
+from orchestrator.sdk.payloads import LARGEST_BODY
 
 
 def read_saved_payload(stream: BinaryIO) -> bytes:

@@ -4,7 +4,7 @@ import structlog
 from aiohttp import web
 
 from orchestrator.sdk import Webhook
-from orchestrator.sdk.connector import LARGEST_BODY
+from orchestrator.sdk.payloads import LARGEST_BODY
 from orchestrator.web.backend import Backend
 from orchestrator.web.problems import Refusal, refusal_for
 
