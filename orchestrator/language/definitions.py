@@ -10,6 +10,8 @@ from orchestrator.language.yaml_reader import Document, YamlError, nearest, read
 _KINDS = ("Workflow", "Action")
 _OTHER_KINDS = ("WorkflowTest", "OrchestratorConfig")
 _FENCE = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
+_BLANK_LINES = re.compile(r"(?:[ \t\u200b]*\n)*\u200b?")
+_INDENTED_FENCE = re.compile(r"[^\S\n]+---[ \t]*\n")
 _HEAD = "start the file with `apiVersion: smithy.ai/v1alpha1`, `kind: Workflow` and `metadata: {name: ...}`"
 
 
@@ -39,13 +41,18 @@ def read_definition(file: File) -> Definition | None:
     try:
         text, first_line = file.text, 1
         if file.name.lower().endswith(".md"):
-            fences = _FENCE.split(text.lstrip("\n"), maxsplit=2)
+            written = _BLANK_LINES.sub("", text, count=1)
+            fence_line = text.count("\n") - written.count("\n") + 1
+            if _INDENTED_FENCE.match(written) and _scrape("kind", written, nested=True) in _KINDS:
+                message = "the front matter is indented; move it to the left margin"
+                raise YamlError([Problem(Place(file.label, fence_line), message)])
+            fences = _FENCE.split(written, maxsplit=2)
             if len(fences) < 2 or fences[0] or not _scrape("kind", fences[1]):
                 return None
             if len(fences) < 3:
                 message = "the front matter never ends; close it with a line `---`, then write the prompt"
                 raise YamlError([Problem(Place(file.label), message, source_line="---")])
-            first_line = len(text) - len(text.lstrip("\n")) + 2
+            first_line = fence_line + 1
             _, text, definition.prompt = fences
         if _scrape("kind", text) in _OTHER_KINDS:
             return None
@@ -77,6 +84,9 @@ def _identify(definition: Definition, document: Document) -> Definition | None:
     elif kind is None and "jobs" in data:
         message = f"this looks like a GitHub Actions file, which has another format; {_HEAD}"
         definition.problems = [document.problem(("jobs",), message, key=True)]
+    elif kind is None and "connectors" in data:
+        message = "this looks like the configuration, not a workflow; name it with --config"
+        definition.problems = [document.problem(("connectors",), message, key=True)]
     elif kind is None:
         definition.problems = [document.problem((), f"`kind` is missing; {_HEAD}")]
     else:

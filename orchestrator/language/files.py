@@ -34,7 +34,7 @@ class File:
     def text(self) -> str:
         """Raises YamlError if it cannot be read."""
         text = read_text(self.content) if isinstance(self.content, Path) else self.content
-        return text.removeprefix("\ufeff").replace("\r\n", "\n")
+        return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     @property
     def may_define(self) -> bool:

@@ -57,13 +57,13 @@ def find_files(paths: Sequence[Path]) -> list[Path]:
             found.append(path)
             continue
         files = (Path(file.label) for file in Tree.of_source(Source(path)).files if file.may_define)
-        found += [file for file in files if file.suffix in _SUFFIXES and _holds_scenarios(file)]
+        found += [file for file in files if file.suffix.lower() in _SUFFIXES and _holds_scenarios(file)]
     return list(dict.fromkeys(found))
 
 
 def _holds_scenarios(file: Path) -> bool:
     try:
-        return file.stem.endswith(".test") or bool(_IS_SCENARIO.search(read_text(file)))
+        return file.stem.lower().endswith(".test") or bool(_IS_SCENARIO.search(read_text(file)))
     except YamlError:
         # It may be one, and then must not pass unseen.
         return True

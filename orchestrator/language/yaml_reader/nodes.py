@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -29,11 +30,12 @@ _NUMBER = re.compile(
 _LONGEST_NUMBER = 64
 _CORE_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("str", "int", "float", "bool", "null", "map", "seq")}
 _CURLY_QUOTES = "“”„‘’"
+# They look like a space, or like nothing, and YAML takes them for letters.
+_ODD_SPACE = re.compile("[\xa0\u2000-\u200b\u202f\u2060\u3000]")
 
 _TOO_DEEP = f"this is nested deeper than the limit of {DEEPEST} levels; flatten it"
 _QUOTE_TEMPLATE = 'YAML reads a bare `{` as the start of a map; put the whole value in quotes: "{{ ... }}"'
 _STRAIGHTEN = "curly quotes do not quote in YAML; use straight ones (\" or '), around them if they are meant"
-_NO_BREAK_SPACE = "this line has a no-break space, as text copied from a web page can; use ordinary spaces"
 
 
 class YamlError(Exception):
@@ -86,6 +88,11 @@ def compose(source: Text) -> Node:
 
 def _mark(line: int = 0, column: int = 0) -> yaml.Mark:
     return yaml.Mark("", 0, line, column, None, 0)
+
+
+def _about_space(character: str) -> str:
+    name = f"U+{ord(character):04X}, the {unicodedata.name(character).lower()}"
+    return f"this line has {name}, as copied text can; use ordinary spaces"
 
 
 def _typed(text: str) -> Any:
@@ -211,8 +218,8 @@ class _Composer:
                 self._report(event.start_mark, "` #` starts a comment; put the whole value in quotes")
             elif len(text) > 1 and text[0] in _CURLY_QUOTES and text[-1] in _CURLY_QUOTES:
                 self._report(event.start_mark, _STRAIGHTEN)
-            elif text.startswith("\xa0"):
-                self._report(event.start_mark, _NO_BREAK_SPACE)
+            elif odd := _ODD_SPACE.match(text):
+                self._report(event.start_mark, _about_space(odd[0]))
         if not event.tag.endswith(":str") if event.tag else not event.style:
             value = _typed(text)
         return Node(value, event.start_mark, end, text)
@@ -264,14 +271,19 @@ def _explain_syntax(error: yaml.MarkedYAMLError, source: Text) -> Problem:
         return source.problem(_mark(opening.line, bare.end()), _QUOTE_TEMPLATE)
     if "quoted scalar" in context and "escape" not in said and "hexdecimal" not in said:
         return source.problem(opening, "this quote is never closed; add the closing quote")
+    # With no real space after its colon, a key runs on into the next line, and the parser stops there.
+    for number in (opening.line, opening.line - 1):
+        key = re.match(rf"[\s-]*[\w.-]+:({_ODD_SPACE.pattern})", source.line(number + source.first_line))
+        if key:
+            return source.problem(_mark(number, key.start(1)), _about_space(key[1]))
     if "simple key" in context:
         return source.problem(opening, "expected `key: value`; add the `: `, or indent the line")
     if "tab" in said or rest.startswith("\t"):
         message = "YAML does not allow a tab here; indent with spaces"
     elif "quoted scalar" in context:
         message = "a backslash in double quotes starts an escape; double it, or use single quotes"
-    elif "\xa0" in line:
-        message = _NO_BREAK_SPACE
+    elif odd := _ODD_SPACE.search(line):
+        message = _about_space(odd[0])
     elif re.search(f"[:-] +[{_CURLY_QUOTES}]", line):
         message = _STRAIGHTEN
     elif rest.startswith(("{{", "{%")) or (before.endswith("{") and rest.startswith("%")):
