@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 
 from orchestrator.sdk import ActorSettings, Model, Secret
 from orchestrator.sdk.hosted import Address, HostedSettings
+from orchestrator.sdk.secrets import Token
 
 
 class AppSettings(Model):
@@ -34,7 +35,7 @@ class AppSettings(Model):
 
 
 class GitHubActor(ActorSettings):
-    token: Secret | None = None
+    token: Token | None = None
     """A machine user's personal access token."""
     app: AppSettings | None = None
     """A GitHub App. `username` is then the App's slug, with or without `[bot]`."""

@@ -4,8 +4,9 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from orchestrator.sdk import ActorSettings, Model, Secret
+from orchestrator.sdk import ActorSettings, Model
 from orchestrator.sdk.hosted import HostedSettings
+from orchestrator.sdk.secrets import Token
 
 
 class JiraActor(ActorSettings):
@@ -13,7 +14,7 @@ class JiraActor(ActorSettings):
     """On Cloud, the account's id. Data Center knows accounts by `username`."""
     email: str = ""
     """On Cloud, the address that goes with the token. Leave it out on Data Center."""
-    api_token: Secret
+    api_token: Token
     """An API token on Cloud, a personal access token on Data Center."""
 
     @model_validator(mode="after")

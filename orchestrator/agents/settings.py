@@ -4,7 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from orchestrator.sdk import Duration, Model, Secret
+from orchestrator.sdk import Duration, Model
+from orchestrator.sdk.secrets import Token
 
 Kind = Literal["claude", "codex"]
 
@@ -14,9 +15,9 @@ class AgentSettings(Model):
 
     kind: Kind | None = None
     """Which program it is. Defaults to `codex` for an agent of that name, else to `claude`."""
-    api_key: Secret | None = None
+    api_key: Token | None = None
     """The model provider's key. It stays in the orchestrator."""
-    oauth_token: Secret | None = None
+    oauth_token: Token | None = None
     """For Claude Code, a subscription's token in place of `apiKey`. It stays in the orchestrator."""
     base_url: str = Field(default="", pattern=r"^$|^https?://\S+$")
     """The model API's address, where it is not the provider's own. For Codex, include `/v1`."""

@@ -18,6 +18,7 @@ from orchestrator.cli.output import Failure
 
 if TYPE_CHECKING:
     from orchestrator.config import Config
+    from orchestrator.config.loading import Secrets
     from orchestrator.language.model import Toolbox
 
 ConfigFile = Annotated[
@@ -50,7 +51,7 @@ def explained(config: Config | None = None) -> Iterator[None]:
         raise Failure(message, placed=isinstance(error, ConfigError)) from None
 
 
-def read_config(file: Path | None, *, resolve_secrets: bool = True) -> Config:
+def read_config(file: Path | None, *, resolve_secrets: Secrets = True) -> Config:
     from orchestrator.config import load_config
 
     with explained():

@@ -19,7 +19,7 @@ def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The file to make.")], config: ConfigFile = None
 ) -> None:
     """Copy the store to a file, while servers keep running."""
-    settings = read_config(config)
+    settings = read_config(config, resolve_secrets="storage")
 
     async def work() -> None:
         from orchestrator.store.postgres import require_postgres
@@ -42,7 +42,7 @@ def restore(
     config: ConfigFile = None,
 ) -> None:
     """Load a backup into the configured store, or move a SQLite store to PostgreSQL."""
-    settings = read_config(config)
+    settings = read_config(config, resolve_secrets="storage")
 
     async def work() -> int:
         from orchestrator.app import open_store

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib.metadata import EntryPoint
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import unquote
 
 from orchestrator.actions.endpoints import EndpointSettings
@@ -25,6 +25,9 @@ _WITHOUT_A_FILE = "connectors: {local: {provider: local, actors: {smithy: {}}}}"
 _SHORTEST_GOOD_TOKEN = 16
 
 Keys = tuple[str | int, ...]
+
+Secrets = bool | Literal["storage"]
+"""Which to read: all, none, or only the one that names the store."""
 
 
 class ConfigError(Exception):
@@ -79,7 +82,7 @@ def _actors(connectors: Mapping[str, ConfiguredConnector]) -> frozenset[str]:
     return frozenset(actor for connector in connectors.values() for actor in connector.settings.actors)
 
 
-def load_config(path: Path | None, *, resolve_secrets: bool = True) -> Config:
+def load_config(path: Path | None, *, resolve_secrets: Secrets = True) -> Config:
     """The given file, else the first that is found, else the settings for a first run."""
     if path is None and (named := os.environ.get("ORCHESTRATOR_CONFIG")):
         path = Path(named)
@@ -93,8 +96,8 @@ def load_config(path: Path | None, *, resolve_secrets: bool = True) -> Config:
             document = read_yaml(read_text(path), str(path))
         except YamlError as error:
             raise ConfigError(error.problems) from None
-    context = SecretContext(folder.resolve(), resolve=resolve_secrets)
-    return _Loader(document, context).load(path.absolute() if path else None)
+    context = SecretContext(folder.resolve(), resolve=resolve_secrets is True)
+    return _Loader(document, context).load(path.absolute() if path else None, resolve_secrets)
 
 
 class _Loader:
@@ -110,7 +113,7 @@ class _Loader:
     def _warn(self, path: Keys, message: str) -> None:
         self._warnings.append(Problem(self._document.place(*path, key=True), message, "warning"))
 
-    def load(self, file: Path | None) -> Config:
+    def load(self, file: Path | None, secrets: Secrets) -> Config:
         data = self._document.data
         if isinstance(data, dict) and str(data.get("kind")) in ("Workflow", "WorkflowTest", "Action"):
             message = f"this is a {data['kind']} file; the configuration has `kind: OrchestratorConfig`"
@@ -122,6 +125,12 @@ class _Loader:
         connectors = self._connectors()
         if written is None or self._problems:
             raise ConfigError(self._problems)
+        if secrets == "storage" and isinstance(written.storage.database, Secret):
+            context = replace(self._context, resolve=True)
+            storage, problems = self._document.validate(sections.StorageSettings, ("storage",), context)
+            if storage is None:
+                raise ConfigError(problems)
+            written.storage = storage
         self._resolve_defaults(written.defaults, connectors)
         own = written.workflows.repository_workflows
         for actor in own.actors if own else ():

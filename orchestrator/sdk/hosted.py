@@ -20,7 +20,7 @@ from orchestrator.sdk.errors import BadSignature
 from orchestrator.sdk.events import Repo
 from orchestrator.sdk.http import Channel
 from orchestrator.sdk.models import Many
-from orchestrator.sdk.secrets import Secret
+from orchestrator.sdk.secrets import Secret, Token
 
 
 def _check_address(text: str) -> str:
@@ -37,7 +37,7 @@ Address = Annotated[str, AfterValidator(_check_address)]
 
 
 class TokenActor(ActorSettings):
-    token: Secret
+    token: Token
     """The account's access token."""
 
 

@@ -3,9 +3,9 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, PrivateAttr, ValidationInfo, model_validator
+from pydantic import AfterValidator, Field, PrivateAttr, ValidationInfo, model_validator
 
 from orchestrator.sdk.models import Model
 
@@ -93,3 +93,18 @@ class Secret(Model):
 
     def reveal(self) -> str:
         return self._value
+
+
+def _fits_a_header(secret: Secret) -> Secret:
+    text = secret.reveal()
+    if "\n" in text:
+        raise ValueError("the secret has several lines; keep only the token")
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError(
+            "the secret holds a curly quote, a hidden character or the like; copy it again"
+        )
+    return secret
+
+
+Token = Annotated[Secret, AfterValidator(_fits_a_header)]
+"""A secret that is sent in a header."""

@@ -1,0 +1,101 @@
+"""Files in the forms in which people save them, from the command line."""
+
+import asyncio
+from pathlib import Path
+
+import pytest
+
+from orchestrator.config import ConfigError, load_config
+from orchestrator.store.sqlite import SqliteStore
+
+MARKDOWN = """\
+---
+apiVersion: smithy.ai/v1alpha1
+kind: Workflow
+metadata: {name: digest}
+on:
+  start: {}
+---
+Résumé
+{{ inputs.absent }}
+"""
+GITEA = """\
+connectors:
+  forge:
+    provider: gitea
+    url: https://git.example.com
+    webhookSecret: {literal: a-secret}
+    actors: {smithy: {username: bot, token: {file: clé secrète}}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (MARKDOWN, 9),
+        (MARKDOWN.replace("\n", "\r"), 9),
+        ("\u200b" + MARKDOWN, 9),
+        (" \t\n\n" + MARKDOWN, 11),
+    ],
+    ids=["clean", "cr", "zero-width-space", "blank-lines"],
+)
+def test_a_markdown_workflow_is_read_to_its_last_line(cli, text, line):
+    Path("digest.md").write_bytes(text.encode())
+    (problem,) = cli("validate", "digest.md", "--json").json["problems"]
+    assert (problem["line"], "absent" in problem["message"]) == (line, True)
+
+
+def test_indented_front_matter_is_not_passed_over(cli):
+    Path("digest.md").write_bytes(("\n" + MARKDOWN).replace("\n", "\n  ").encode())
+    assert "digest.md:2:1: error: the front matter is indented" in cli("validate", ".").out
+
+
+def test_a_scenario_file_is_found_whatever_the_case_of_its_ending(cli):
+    cli("init")
+    Path("config/workflows/greeter.test.yml").rename("config/workflows/GREETER.TEST.YML")
+    assert "2 passed, 0 failed" in cli("test").out
+
+
+def test_a_configuration_given_as_a_workflow_is_recognised(cli):
+    Path("orchestrator.yml").write_bytes(GITEA.encode())
+    assert "name it with --config" in cli("validate", "orchestrator.yml").out
+
+
+def token_in(folder, content):
+    (folder / "clé secrète").write_bytes(content)
+    (folder / "orchestrator.yml").write_bytes(GITEA.encode())
+    return load_config(folder / "orchestrator.yml").connectors["forge"].settings.actors["smithy"].token
+
+
+def test_a_token_as_notepad_saves_it(tmp_path):
+    assert token_in(tmp_path, b"\xef\xbb\xbf0123abcd \r\n\r\n").reveal() == "0123abcd"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"# for the bot\n0123abcd\n", "several lines"),
+        ("“0123abcd”".encode(), "curly quote"),
+        ("0123abcd".encode("utf-16-le"), "hidden character"),
+        ("0123abcd".encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_token_that_no_header_can_hold_is_refused_unquoted(tmp_path, content, cause):
+    with pytest.raises(ConfigError, match=f"orchestrator.yml:6:.*{cause}") as caught:
+        token_in(tmp_path, content)
+    assert "0123abcd" not in str(caught.value)
+
+
+async def test_backing_up_and_restoring_need_no_secret_but_the_stores(cli, monkeypatch):
+    await SqliteStore(Path("old é.db").absolute(), lambda: 0).close()
+    Path("c.yml").write_bytes((GITEA + "storage: {database: {env: STORE}}").encode())
+
+    def treadle(command):
+        return asyncio.to_thread(cli, command, "copy.db", "--config", "c.yml")
+
+    monkeypatch.delenv("STORE", raising=False)
+    assert "STORE is empty or not set" in (await treadle("backup")).err
+    monkeypatch.setenv("STORE", "old é.db")
+    assert (await treadle("backup")).status == 0
+    monkeypatch.setenv("STORE", "new.db")
+    assert ((await treadle("restore")).status, Path("new.db").exists()) == (0, True)
