@@ -27,6 +27,7 @@ Limit = Annotated[int, typer.Option("--limit", "-n", min=1, help="List at most t
 
 _SECONDS = 60
 _LARGEST_PAGE = 500
+_NOT_AN_ADDRESS = "--url is not a web address; write it like http://127.0.0.1:8080"
 
 
 class Refused(Failure):
@@ -43,6 +44,8 @@ class Client:
 
     @functools.cached_property
     def url(self) -> str:
+        if self._url and not self._url.lower().startswith(("http://", "https://")):
+            raise Failure(_NOT_AN_ADDRESS, 2)
         if self._url:
             return self._url
         if self._local is None:
@@ -79,7 +82,7 @@ class Client:
             kind = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}[parts.scheme]
             connection = kind(parts.netloc or " ", timeout=_SECONDS)
         except (KeyError, ValueError, http.client.InvalidURL):
-            raise Failure("--url is not a web address; write it like http://127.0.0.1:8080", 2) from None
+            raise Failure(_NOT_AN_ADDRESS, 2) from None
         try:
             with closing(connection):
                 connection.request(method, quote(parts.path, safe="/%") + target, body, dict(headers))

@@ -12,7 +12,7 @@ from orchestrator.cli.configuration import explained
 from orchestrator.cli.output import Failure
 from orchestrator.config import Config
 from orchestrator.language.loader import load_library
-from orchestrator.language.model import Library, Problem
+from orchestrator.language.model import Library, Problem, Workflow
 from orchestrator.logs import configure_logs
 from orchestrator.plugins import workflow_sources
 from orchestrator.sdk import Connector, Finding, Needs, Repo
@@ -68,9 +68,15 @@ def _finding(problem: Problem) -> Finding:
     return Finding(problem.severity, f"{problem.place}: {problem.message}")
 
 
+def _running(library: Library) -> list[Workflow]:
+    return [one for name, one in library.workflows.items() if one.enabled and name not in library.shadowed]
+
+
 def _of_workflows(library: Library) -> list[Finding]:
-    names = ", ".join(library.workflows)
-    findings = [Finding("ok", f"loaded {names}") if names else Finding("warning", "none loads")]
+    running = [workflow.name for workflow in _running(library)]
+    findings = [Finding("ok", f"on: {', '.join(running)}") if running else Finding("warning", "none is on")]
+    if idle := [name for name in library.workflows if name not in running]:
+        findings.append(Finding("ok", f"off, and so not checked: {', '.join(idle)}"))
     for skipped in library.skipped:
         if skipped.unavailable:
             findings.append(Finding("ok", f"{skipped.name} is left out: {skipped.problems[0].message}"))
@@ -82,8 +88,7 @@ def _of_workflows(library: Library) -> list[Finding]:
 async def _of_connector(
     app: App, connector: Connector[Any], library: Library, repos: list[Repo]
 ) -> list[Finding]:
-    running = [one for name, one in library.workflows.items() if one.enabled and name not in library.shadowed]
-    actions = app.toolbox.actions
+    running, actions = _running(library), app.toolbox.actions
     used = {name for workflow in running for name in workflow.actions_used if name in actions}
     events = {event for workflow in running for rule in workflow.rules for event in rule.events}
     if app.config.workflows.repository_workflows and "repository" in connector.capabilities:

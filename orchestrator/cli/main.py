@@ -67,6 +67,8 @@ def build(wanted: str = "") -> typer.Typer:
 def main() -> None:
     # At the default of 700, looking for garbage takes a tenth of every start.
     gc.set_threshold(20_000)
+    # A scheduler may start a command with its input closed.
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace", line_buffering=True)

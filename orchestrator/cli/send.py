@@ -56,7 +56,8 @@ def send(
             rehearse.dry_run(settings, connector, event, body)
         webhook = _sign(settings, connector, event, body)
     except Malformed as error:
-        raise Failure(f"{file}: {error}, with --event") from None
+        is_about_kind = not event and settings.connectors[connector].settings.provider != "local"
+        raise Failure(f"{file}: {error}{', with --event' if is_about_kind else ''}") from None
     server = Client(url, token, config)
     target = address("webhooks", connector, *filter(None, [webhook.name]))
     delivery_id = server.send("POST", target, webhook.headers, webhook.body)["delivery"]

@@ -101,4 +101,5 @@ def _welcome(config: Config, url: str, token: str) -> None:
 def _program() -> str:
     """How to run this command from a shell that may not have activated its environment."""
     program = Path(shutil.which("treadle", path=Path(sys.executable).parent) or "treadle")
-    return str(program.relative_to(Path.cwd())) if program.is_relative_to(Path.cwd()) else "treadle"
+    here = Path.cwd()
+    return str(program.relative_to(here)) if here.name and program.is_relative_to(here) else "treadle"

@@ -75,7 +75,10 @@ def _check(paths: list[Path], config_file: Path | None) -> _Report:
         report.problems += library.warnings
     if not (report.workflows or report.problems or any(map(_holds_a_definition, paths or configured))):
         where = ", ".join(map(str, paths or configured))
-        raise Failure(f"there is no workflow in {where}; one is a .yml or .md file with `kind: Workflow`")
+        raise Failure(
+            f"there is no workflow in {where}; one is a .yml or .md file with `kind: Workflow`. "
+            "Check a configuration with --config, and a scenario with `treadle test`"
+        )
     return report
 
 

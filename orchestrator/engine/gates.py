@@ -54,7 +54,8 @@ def vote(
     """Counts a vote, or raises why it does not count."""
     gate = tx.gates.last(run_id=run_id, key=key)
     if gate is None:
-        raise NotThere(f"run {run_id} has no gate `{key}`; list the open gates")
+        keys = ", ".join(f"`{other.key}`" for other in tx.gates.all(run_id=run_id, status="open"))
+        raise NotThere(f"run {run_id} has no gate `{key}`; {f'try {keys}' if keys else 'none is open'}")
     if gate.status != "open":
         how = f"by {gate.decided_by}" if gate.decided_by else f"({gate.reason})"
         raise Conflict(f"the gate `{key}` was already {gate.status} {how}")
