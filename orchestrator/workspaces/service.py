@@ -115,7 +115,10 @@ class Workspaces:
         try:
             version = (await self.probe(["git", "--version"])).check("run git in a workspace").stdout.strip()
         except (StepFailed, Transient) as error:
-            return [Finding("error", str(error), "A workspace needs sh, coreutils, git and socat.")]
+            fix = "A workspace needs sh, coreutils, git and socat."
+            if self._configured.name == "docker":
+                fix += f" Build an image that has them from the Dockerfile in {Path(__file__).parent}."
+            return [Finding("error", str(error), fix)]
         return [Finding("ok", f"the {self._configured.name} runtime starts a workspace, with {version}")]
 
     async def _keep_sweeping(self) -> None:
