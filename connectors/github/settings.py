@@ -5,9 +5,8 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, field_validator, model_validator
 
-from orchestrator.sdk import ActorSettings, Model, Secret
+from orchestrator.sdk import ActorSettings, Model, Secret, Token
 from orchestrator.sdk.hosted import Address, HostedSettings
-from orchestrator.sdk.secrets import Token
 
 
 class AppSettings(Model):

@@ -4,9 +4,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from orchestrator.sdk import ActorSettings, Model
+from orchestrator.sdk import ActorSettings, Model, Token
 from orchestrator.sdk.hosted import HostedSettings
-from orchestrator.sdk.secrets import Token
 
 
 class JiraActor(ActorSettings):

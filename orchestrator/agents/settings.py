@@ -4,8 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from orchestrator.sdk import Duration, Model
-from orchestrator.sdk.secrets import Token
+from orchestrator.sdk import Duration, Model, Token
 
 Kind = Literal["claude", "codex"]
 

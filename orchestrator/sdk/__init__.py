@@ -27,7 +27,7 @@ from orchestrator.sdk.errors import (
 from orchestrator.sdk.events import Access, Event, Repo, Subject, at_least
 from orchestrator.sdk.models import Duration, Many, Model
 from orchestrator.sdk.payloads import parse_payload
-from orchestrator.sdk.secrets import Secret
+from orchestrator.sdk.secrets import Secret, Token
 
 __all__ = [
     "About",
@@ -56,6 +56,7 @@ __all__ = [
     "StepFailed",
     "Subject",
     "Throttled",
+    "Token",
     "Transient",
     "Unreachable",
     "Webhook",
