@@ -100,9 +100,7 @@ def _fits_a_header(secret: Secret) -> Secret:
     if "\n" in text:
         raise ValueError("the secret has several lines; keep only the token")
     if not (text.isascii() and text.isprintable()):
-        raise ValueError(
-            "the secret holds a curly quote, a hidden character or the like; copy it again"
-        )
+        raise ValueError("the secret holds a curly quote, a hidden character or the like; copy it again")
     return secret
 
 
