@@ -43,7 +43,8 @@ _REPOSITORIES = 8
 _ISSUES_AT_A_TIME = 20
 _EVENTS_AN_ISSUE = 30
 _REDELIVERED = 0.03
-_PATIENCE = 2
+_FIRST_PATIENCE = 2
+"""Seconds. It doubles, or copies would swamp a node that is merely slow."""
 
 
 class Sender:
@@ -64,7 +65,7 @@ class Sender:
         self._latest: dict[int, asyncio.Task] = {}
 
     async def __aenter__(self):
-        self._client = aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=_PATIENCE))
+        self._client = aiohttp.ClientSession()
         return self
 
     async def __aexit__(self, *_):
@@ -133,17 +134,22 @@ class Sender:
             "X-GitHub-Event": "issue_comment",
             "X-Hub-Signature-256": "sha256=" + hmac.digest(HOOK_SECRET.encode(), body, "sha256").hex(),
         }
-        while (answer := await self._post(body, headers)) != 202:
+        patience = _FIRST_PATIENCE
+        while (answer := await self._post(body, headers, patience)) != 202:
+            patience = min(patience * 2, 30)
             self.unacknowledged[answer] += 1
             await asyncio.sleep(0.1)
 
-    async def _post(self, body, headers):
+    async def _post(self, body, headers, patience):
         # The port of a node that is down may be someone else's by now.
         while not (listening := [node for node in self._nodes if node.up]):
             await asyncio.sleep(0.05)
         url = f"{self._random.choice(listening).server.url}/webhooks/forge"
         try:
-            async with self._client.post(url, data=body, headers=headers) as answer:
+            async with (
+                asyncio.timeout(patience),
+                self._client.post(url, data=body, headers=headers) as answer,
+            ):
                 return answer.status
         except (aiohttp.ClientError, TimeoutError):
             return "no answer"

@@ -17,7 +17,7 @@ _ROUNDS = {
     "postgresql": ["kill", "freeze", "restart of PostgreSQL"],
     "sqlite": ["kill", "full disk", "full disk"],
 }
-_BURSTS_AHEAD = 5
+_BURSTS_AHEAD = 3
 _LONGEST_STANDSTILL = 120
 
 
@@ -27,6 +27,7 @@ class Trial:
         self._random = Random(f"{seed} faults")
         kinds = _ROUNDS[store]
         self._plan = [kind for _ in range(faults) for kind in self._random.sample(kinds, len(kinds))][:faults]
+        self._struck = Counter()
         self._struck_at_work = 0
         self._fills_felt = 0
 
@@ -37,14 +38,16 @@ class Trial:
             await self._set_up(stack)
             async with asyncio.TaskGroup() as faults:
                 await self._strike(faults)
-            await self._let_finish()
+            # Nothing is restarted or retried from here on, so whatever is stuck stays stuck.
+            self._forge.misbehaving = False
+            await self._wait_until(self._is_at_rest)
             freezes = {node.name: node.frozen for node in self._nodes}
             verdict = judge(self._sender.owed, self._forge.received, freezes, SETTLING_TIME)
             breaches = verdict.breaches | {
                 "never acknowledged": ["an event"] * (self._events - self._sender.acknowledged),
                 "runs stuck or failed": await self._unfinished_runs(),
                 "nodes that ended or logged a traceback": [
-                    node.name
+                    f"{node.name}, exit status {node.server.process.returncode}"
                     for node in self._nodes
                     if node.server.process.poll() is not None or "Traceback" in node.server.log
                 ],
@@ -77,21 +80,33 @@ class Trial:
         for number, kind in enumerate(self._plan, 1):
             while (target := self._free_target(kind, busy)) is None:
                 await asyncio.wait(busy.values(), return_when=asyncio.FIRST_COMPLETED)
-            await self._catch_up(self._events * (number - _BURSTS_AHEAD) // len(self._plan))
+            if not await self._wait_until(self._load_keeps_up):
+                return
             self._sender.write_until(self._events * number // len(self._plan))
             await asyncio.sleep(self._random.uniform(0.02, 0.8))
+            self._struck[kind] += 1
             self._struck_at_work += not self._all_answered()
             busy[target] = faults.create_task(self._inflict(kind, target))
             if number % 20 == 0:
                 print(f"{self._store}: {number} faults, {self._sender.acknowledged:,} events", flush=True)
         self._sender.write_until(self._events)
 
-    async def _catch_up(self, acknowledged):
-        """On a slow machine the faults would otherwise be over before most of the load had arrived."""
-        give_up_at = time.monotonic() + _LONGEST_STANDSTILL
-        while self._sender.acknowledged < acknowledged:
-            assert time.monotonic() < give_up_at, f"no node takes webhooks; their logs are in {self._folder}"
-            await asyncio.sleep(0.05)
+    async def _wait_until(self, condition):
+        """False if nothing has moved for too long."""
+        progress, moved_at = None, 0
+        while not await condition():
+            if progress != (progress := (self._sender.acknowledged, len(self._forge.received))):
+                moved_at = time.monotonic()
+            if time.monotonic() - moved_at > _LONGEST_STANDSTILL:
+                return False
+            await asyncio.sleep(0.2)
+        return True
+
+    async def _load_keeps_up(self):
+        """On a slow machine the faults would otherwise be over before most of the work was done."""
+        due = self._events * (self._struck.total() - _BURSTS_AHEAD) // len(self._plan)
+        # Each event calls for two comments at least.
+        return sum(map(len, self._forge.applied.values())) >= 2 * due
 
     def _free_target(self, kind, busy):
         for target in [target for target, fault in busy.items() if fault.done()]:
@@ -118,16 +133,8 @@ class Trial:
         # Long enough for the work that was cut short to be taken up, and to be cut short again.
         await asyncio.sleep(self._random.uniform(0, SETTLING_TIME))
 
-    async def _let_finish(self):
-        """Nothing is restarted or re-sent from here on, so whatever is stuck stays stuck."""
-        self._forge.misbehaving = False
-        progress, moved_at = None, 0
-        while not self._all_answered() or self._forge.in_flight or await self._unfinished_runs():
-            if progress != (progress := (self._sender.acknowledged, len(self._forge.received))):
-                moved_at = time.monotonic()
-            if time.monotonic() - moved_at > _LONGEST_STANDSTILL:
-                return
-            await asyncio.sleep(0.25)
+    async def _is_at_rest(self):
+        return self._all_answered() and not self._forge.in_flight and not await self._unfinished_runs()
 
     def _all_answered(self):
         applied = {write.text for writes in self._forge.applied.values() for write in writes}
@@ -135,6 +142,8 @@ class Trial:
 
     async def _unfinished_runs(self):
         server = self._nodes[0].server
+        if server.process.poll() is not None:
+            return []
         return [
             f"{run['id']} of {run['workflow']} is {status}"
             for status in ("pending", "running", "failed")
@@ -148,7 +157,7 @@ class Trial:
             "redelivered on purpose": f"{sender.redelivered:,}",
             "sent again, unacknowledged": _tally(sender.unacknowledged),
             "comments called for": f"{sum(map(len, sender.owed.values())):,}",
-            "faults of processes and disk": _tally(Counter(self._plan)),
+            "faults of processes and disk": _tally(self._struck),
             "  with work outstanding": self._struck_at_work,
             "faults of the forge": _tally(forge.faults),
         }
