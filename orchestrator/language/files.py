@@ -28,12 +28,12 @@ class File:
     @property
     def label(self) -> str:
         """How messages name it."""
-        return str(self.content) if isinstance(self.content, Path) else self.name
+        return _legible(str(self.content)) if isinstance(self.content, Path) else self.name
 
     @cached_property
     def text(self) -> str:
         """Raises YamlError if it cannot be read."""
-        text = read_text(self.content) if isinstance(self.content, Path) else self.content
+        text = read_text(self.content, self.label) if isinstance(self.content, Path) else self.content
         return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     @property
@@ -68,7 +68,7 @@ class Tree:
         tree = cls(source.shipped)
         root, paths = (source.path, _walk(source.path)) if not source.path.is_file() else _around(source.path)
         tree.files = [
-            File(Path(os.path.relpath(path, root)).as_posix(), path, tree) for path in sorted(paths)
+            File(_legible(Path(os.path.relpath(path, root)).as_posix()), path, tree) for path in sorted(paths)
         ]
         tree.only = next((file for file in tree.files if file.content == source.path), None)
         return tree
@@ -92,6 +92,11 @@ def shipped_texts() -> Tree:
     for folder in _TEXT_FOLDERS:
         tree.files += [File(path.relative_to(root).as_posix(), path, tree) for path in _walk(root / folder)]
     return tree
+
+
+def _legible(name: str) -> str:
+    """A name that is not UTF-8, as from a Windows archive, could otherwise not be stored or sent."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def _walk(root: Path) -> Iterator[Path]:

@@ -72,7 +72,7 @@ def fingerprint(sources: Sequence[Source]) -> Hashable:
     for file in (file for source in sources for file in Tree.of_source(source).files):
         if file.may_define or file.is_text:
             with suppress(OSError):
-                stat = Path(file.label).stat()
+                stat = Path(file.content).stat()
                 marks.append((file.label, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns))
     return tuple(marks)
 

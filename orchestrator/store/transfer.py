@@ -88,7 +88,7 @@ def _copy_file(source: Path, target: Path) -> None:
     try:
         with closing(connect_read_only(source)) as driver:
             driver.execute("SELECT 1 FROM alembic_version, runs, mail LIMIT 0")
-            driver.execute("VACUUM INTO ?", [str(target.absolute())])
+            driver.execute("VACUUM INTO CAST(? AS TEXT)", [bytes(target.absolute())])
     except sqlite3.Error as error:
         raise CannotOpen(
             f"{source}: cannot copy it ({error}); check that it is a Treadle store and that the disk has room"

@@ -56,7 +56,7 @@ def find_files(paths: Sequence[Path]) -> list[Path]:
         if not path.is_dir():
             found.append(path)
             continue
-        files = (Path(file.label) for file in Tree.of_source(Source(path)).files if file.may_define)
+        files = (Path(file.content) for file in Tree.of_source(Source(path)).files if file.may_define)
         found += [file for file in files if file.suffix.lower() in _SUFFIXES and _holds_scenarios(file)]
     return list(dict.fromkeys(found))
 

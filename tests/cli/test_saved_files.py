@@ -1,12 +1,15 @@
 """Files in the forms in which people save them, from the command line."""
 
 import asyncio
+import os
 from pathlib import Path
 
 import pytest
 
 from orchestrator.config import ConfigError, load_config
 from orchestrator.store.sqlite import SqliteStore
+from tests.support.served_workflows import WORKFLOWS
+from tests.support.server import Server
 
 MARKDOWN = """\
 ---
@@ -56,6 +59,18 @@ def test_a_scenario_file_is_found_whatever_the_case_of_its_ending(cli):
     assert "2 passed, 0 failed" in cli("test").out
 
 
+def test_a_server_takes_file_names_that_are_not_utf_8(tmp_path, cli):
+    server = Server(tmp_path, workflows={"greeter": WORKFLOWS["greeter"]})
+    folder = tmp_path / "config" / "workflows"
+    (folder / "greeter.yml").rename(folder / os.fsdecode(b"caf\xe9.yml"))
+    (folder / os.fsdecode(b"cass\xe9.yml")).write_bytes(b"a: \xe9")
+    with server:
+        listed = cli("workflows", "list", "--json").json
+    (greeter,) = (item for item in listed["items"] if item["name"] == "greeter")
+    assert greeter["file"].endswith("caf\\xe9.yml")
+    assert any(item["file"].endswith("cass\\xe9.yml") for item in listed["skipped"])
+
+
 def test_a_configuration_given_as_a_workflow_is_recognised(cli):
     Path("orchestrator.yml").write_bytes(GITEA.encode())
     assert "name it with --config" in cli("validate", "orchestrator.yml").out
@@ -90,8 +105,11 @@ async def test_backing_up_and_restoring_need_no_secret_but_the_stores(cli, monke
     await SqliteStore(Path("old é.db").absolute(), lambda: 0).close()
     Path("c.yml").write_bytes((GITEA + "storage: {database: {env: STORE}}").encode())
 
+    copy = Path(os.fsdecode(b"d\xe9p\xf4t"), "copy.db")
+    copy.parent.mkdir()
+
     def treadle(command):
-        return asyncio.to_thread(cli, command, "copy.db", "--config", "c.yml")
+        return asyncio.to_thread(cli, command, copy, "--config", "c.yml")
 
     monkeypatch.delenv("STORE", raising=False)
     assert "STORE is empty or not set" in (await treadle("backup")).err

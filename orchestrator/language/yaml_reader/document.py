@@ -42,18 +42,19 @@ def _too_large(file: str) -> YamlError:
     return YamlError([Problem(Place(file), "the file is larger than the limit of 1 MB; split it")])
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, label: str = "") -> str:
     """A UTF-8 file's text, without a byte-order mark and with Unix line ends."""
+    label = label or str(path)
     try:
         with path.open("rb") as file:
             content = file.read(LARGEST_FILE + 1)
         if len(content) > LARGEST_FILE:
-            raise _too_large(str(path))
+            raise _too_large(label)
         return content.decode("utf-8-sig").replace("\r\n", "\n")
     except OSError as error:
-        problem = Problem(Place(str(path)), f"cannot read the file: {error.strerror}")
+        problem = Problem(Place(label), f"cannot read the file: {error.strerror}")
     except UnicodeDecodeError as error:
-        place = Place(str(path), error.object.count(b"\n", 0, error.start) + 1)
+        place = Place(label, error.object.count(b"\n", 0, error.start) + 1)
         problem = Problem(place, "the file is not UTF-8 text; save it with the UTF-8 encoding")
     raise YamlError([problem])
 
