@@ -40,32 +40,32 @@ BREAKAGES = [
 ]
 
 
-async def play(folder, bot, text, scenario=""):
+def play(folder, bot, text, scenario=""):
     """Plays the scenarios whose names hold `scenario`, on this text of the bot."""
     file = read_yaml((SHIPPED / f"{bot}.test.yml").read_text(), bot).data
     file["scenarios"] = [one for one in file["scenarios"] if scenario in one["name"]]
     (folder / f"{bot}.yml").write_text(text)
     (folder / "some.test.yml").write_text(json.dumps(file))
     suite = Suite()
-    played = [result.name async for result in suite.run([folder / "some.test.yml"])]
+    played = [result.name for result in suite.run([folder / "some.test.yml"])]
     assert played == [one["name"] for one in file["scenarios"]], suite.failed
     return suite
 
 
 @pytest.mark.parametrize("bot", BOTS)
-async def test_unbroken_it_passes_and_every_transition_is_reached(tmp_path, bot):
-    suite = await play(tmp_path, bot, source(bot))
+def test_unbroken_it_passes_and_every_transition_is_reached(tmp_path, bot):
+    suite = play(tmp_path, bot, source(bot))
     assert (suite.failed, suite.unreached()) == ([], [])
 
 
 @pytest.mark.parametrize(
     ("bot", "scenario", "right", "wrong"), BREAKAGES, ids=[f"{one[0]}: {one[1]}" for one in BREAKAGES]
 )
-async def test_a_broken_bot_fails_its_scenario(tmp_path, bot, scenario, right, wrong):
+def test_a_broken_bot_fails_its_scenario(tmp_path, bot, scenario, right, wrong):
     assert right in source(bot)
-    assert (await play(tmp_path, bot, source(bot).replace(right, wrong), scenario)).failed
+    assert play(tmp_path, bot, source(bot).replace(right, wrong), scenario).failed
 
 
-async def test_reading_commands_in_quotations_fails_its_scenario(tmp_path, monkeypatch):
+def test_reading_commands_in_quotations_fails_its_scenario(tmp_path, monkeypatch):
     monkeypatch.setattr(derived, "commands_in", lambda body: re.findall(r"^> /(\w+)(.*)", body, re.MULTILINE))
-    assert (await play(tmp_path, "commands", source("commands"), "quoted")).failed
+    assert play(tmp_path, "commands", source("commands"), "quoted").failed
