@@ -1,5 +1,7 @@
 """What this node counts for `/metrics`."""
 
+from functools import cache
+
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
 _SECONDS = (0.005, 0.025, 0.1, 0.5, 2, 10, 60, 300, 1800)
@@ -29,13 +31,14 @@ class Metrics:
             "treadle_recorded", "Uses of metrics.record.", ["workflow", "name"], registry=registry
         )
         self._cost = Counter("treadle_agent_cost_dollars", "What agent turns cost.", registry=registry)
+        self._lag_of, self._steps_of = cache(self._lag.labels), cache(self._steps.labels)
         self._names: set[str] = set()
 
     def routed(self, connector: str, lag: float) -> None:
-        self._lag.labels(connector).observe(lag)
+        self._lag_of(connector).observe(lag)
 
     def step_took(self, action: str, seconds: float) -> None:
-        self._steps.labels(action).observe(seconds)
+        self._steps_of(action).observe(seconds)
 
     def step_failed(self, workflow: str, action: str) -> None:
         self._failures.labels(workflow, action).inc()

@@ -20,8 +20,9 @@ def parse_payload(body: bytes) -> Json:
         raise Malformed(f"the body is not JSON ({error}); send one JSON object") from None
     if not isinstance(payload, dict):
         raise Malformed("the body must be a JSON object")
-    # Counting brackets is far cheaper than walking, and clears nearly every real body.
-    if body.count(b"{") + body.count(b"[") > _DEEPEST_BODY and _is_too_deep(payload):
+    # Counting brackets is far cheaper than walking, and `replace` finds them faster than `count`.
+    brackets = len(body) - len(body.replace(b"{", b"").replace(b"[", b""))
+    if brackets > _DEEPEST_BODY and _is_too_deep(payload):
         raise Malformed(f"the body is nested deeper than the limit of {_DEEPEST_BODY} levels")
     return payload
 

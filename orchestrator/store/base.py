@@ -110,10 +110,9 @@ class Store(ABC):
     async def _write(self) -> None:
         try:
             while self._waiting:
+                # Cut before those just answered can queue again, so that they work while it commits.
                 batch, self._waiting = self._waiting, []
                 await self._write_batch(batch)
-                # Those just answered get to queue their next unit before the next batch is cut.
-                await asyncio.sleep(0)
         finally:
             self._writer = None
 
