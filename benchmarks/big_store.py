@@ -1,5 +1,6 @@
 """A store with a long history, made by copying the rows of two real runs."""
 
+import os
 import sqlite3
 from contextlib import closing
 
@@ -41,7 +42,9 @@ def fill(treadle: Treadle, finished: int, waiting: int) -> None:
         _copy_run(store, "waiter", _FIRST_SERIAL + finished, waiting)
         store.commit()
         store.execute("PRAGMA journal_mode = WAL")
-        (treadle.after_run,) = store.execute("SELECT max(id) FROM runs").fetchone()
+    # Or the first commits would wait for the copies to reach the disk.
+    with treadle.file.open("rb") as written:
+        os.fsync(written)
 
 
 def _copy_run(store: sqlite3.Connection, workflow: str, first: int, count: int) -> None:

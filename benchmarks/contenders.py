@@ -108,8 +108,7 @@ class Treadle(Contender):
 
     def __init__(self, folder: Path, database: str = "", **workflows: str) -> None:
         super().__init__(folder, database)
-        self.after_run = ""
-        """Runs up to this id are not counted."""
+        self._after_run = ""
         (folder / "workflows").mkdir(exist_ok=True)
         for name, text in (workflows or {"three": THREE_STEPS}).items():
             (folder / "workflows" / f"{name}.yml").write_text(_HEAD % name + text)
@@ -126,10 +125,14 @@ class Treadle(Contender):
         treadle = str(Path(sys.executable).with_name("treadle"))
         return [treadle, "serve", "--config", "orchestrator.yml", "--port", str(self.port)]
 
+    def counting_from_now(self) -> Self:
+        """Leaves the runs already stored out of `completed`."""
+        [(self._after_run,)] = self.select("SELECT max(id) FROM runs")
+        return self
+
     def completed(self) -> tuple[int, float]:
-        return self.select(
-            f"SELECT count(*), max(ended_at) FROM runs WHERE id > '{self.after_run}' AND status = 'completed'"
-        )[0]
+        counted = f"id > '{self._after_run}' AND status = 'completed'"
+        return self.select(f"SELECT count(*), max(ended_at) FROM runs WHERE {counted}")[0]
 
     def first_step_times(self) -> list[float]:
         return [at for (at,) in self.select("SELECT started_at FROM steps WHERE step_id = 'one' ORDER BY 1")]

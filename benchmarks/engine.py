@@ -1,10 +1,11 @@
 """The engine's speed. Each function measures one row of the manual's table, and its peer beside it."""
 
+import itertools
 import statistics
 import time
 import urllib.request
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
 import orjson
@@ -15,9 +16,11 @@ from benchmarks.figures import Figure
 from benchmarks.load import percentile, send, webhook
 from tests.support.postgres import Postgres
 
+_ROUNDS = 5
 _WARM_UP = 200
 _TREADLE_RUNS = 10_000
 _DBOS_RUNS = 1_000
+_issue_numbers = itertools.count(1)
 _LOOP = """
 inputs: {size: {type: integer}}
 on:
@@ -41,9 +44,10 @@ class Throughput:
     start_up_seconds: float
 
 
-def throughput(contender: Contender, runs: int) -> Throughput:
+def throughput(contender: Contender) -> Throughput:
     """From the first request to the last completion."""
-    requests = [webhook(number + 1) for number in range(_WARM_UP + runs)]
+    runs = _DBOS_RUNS if isinstance(contender, Dbos) else _TREADLE_RUNS
+    requests = [webhook(next(_issue_numbers)) for _ in range(_WARM_UP + runs)]
     with contender as server:
         send(server.port, requests[:_WARM_UP])
         server.await_completed(_WARM_UP)
@@ -53,9 +57,16 @@ def throughput(contender: Contender, runs: int) -> Throughput:
         return Throughput(runs / seconds, p99, server.peak_megabytes(), server.start_up_seconds)
 
 
+def in_turns(*contenders: Callable[[int], Contender]) -> list[Throughput]:
+    """Each one's medians. They take turns, so that a slow minute of the machine falls on all."""
+    rounds = [[astuple(throughput(make(turn))) for make in contenders] for turn in range(_ROUNDS)]
+    return [Throughput(*map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
+
+
 def sqlite(folder: Path) -> Iterator[Figure]:
-    ours = throughput(Treadle(folder / "treadle"), _TREADLE_RUNS)
-    peer = throughput(Dbos(folder / "dbos"), _DBOS_RUNS)
+    ours, peer = in_turns(
+        lambda turn: Treadle(folder / f"treadle-{turn}"), lambda turn: Dbos(folder / f"dbos-{turn}")
+    )
     yield Figure("Runs a second, SQLite", ours.runs_a_second, "DBOS", peer.runs_a_second, at_least=12)
     yield Figure(
         "Acknowledgement p99, ms",
@@ -69,8 +80,10 @@ def sqlite(folder: Path) -> Iterator[Figure]:
 
 def postgresql(folder: Path) -> Iterator[Figure]:
     with Postgres() as server:
-        ours = throughput(Treadle(folder / "treadle", server.new_database()), _TREADLE_RUNS)
-        peer = throughput(Dbos(folder / "dbos", server.new_database(migrated=False)), _DBOS_RUNS)
+        ours, peer = in_turns(
+            lambda turn: Treadle(folder / f"treadle-{turn}", server.new_database()),
+            lambda turn: Dbos(folder / f"dbos-{turn}", server.new_database(migrated=False)),
+        )
     yield Figure("Runs a second, PostgreSQL", ours.runs_a_second, "DBOS", peer.runs_a_second, at_least=5)
 
 
@@ -103,10 +116,13 @@ def scale(folder: Path) -> Iterator[Figure]:
     workflows = big_store.workflows(200) | {"three": THREE_STEPS}
     full = Treadle(folder / "full", **workflows)
     big_store.fill(full, finished=1_000_000, waiting=100_000)
-    with Treadle(folder / "empty"):
-        pass
-    empty = throughput(Treadle(folder / "empty"), _TREADLE_RUNS)
-    ours = throughput(full, _TREADLE_RUNS)
+
+    def empty_store(turn: int) -> Treadle:
+        # Started once, so that its tables exist as the full store's do.
+        with Treadle(folder / f"empty-{turn}") as server:
+            return server
+
+    ours, empty = in_turns(lambda _: full.counting_from_now(), empty_store)
     yield Figure("Runs a second, full store", ours.runs_a_second, "empty", empty.runs_a_second, at_least=0.8)
     yield Figure(
         "Start-up seconds, full store", ours.start_up_seconds, "empty", empty.start_up_seconds, at_most=2

@@ -10,7 +10,16 @@ from aiohttp import web
 from dbos import DBOS, SetEnqueueOptions, SetWorkflowID
 
 port, database, secret, mode = sys.argv[1:]
-DBOS(config={"name": "bench", "system_database_url": database, "log_level": "WARNING"})
+# On SQLite it is fastest with one connection, as several only wait for each other's locks.
+pool = {"pool_size": 1, "max_overflow": 0} if database.startswith("sqlite") else {}
+DBOS(
+    config={
+        "name": "bench",
+        "system_database_url": database,
+        "log_level": "WARNING",
+        "db_engine_kwargs": pool,
+    }
+)
 
 
 @DBOS.step()
