@@ -12,7 +12,7 @@ from orchestrator.engine.parts import Parts
 from orchestrator.language.model import Step
 from orchestrator.store.base import Preload
 from orchestrator.store.errors import NotBegun
-from orchestrator.store.tables import StepRow
+from orchestrator.store.tables import RunRow, StepRow
 from orchestrator.store.text import storable
 from orchestrator.store.transaction import Tx
 
@@ -60,29 +60,31 @@ class Journal:
         self.pokes = job.mail.pokes
         self.records = {record.path: record for record in job.records}
         self._epoch = job.run.epoch
+        self._committed_run = job.run
         self._begun = {path[: end.start()] for path in self.records for end in re.finditer("/", path)}
 
-    async def commit(self, unit: Callable[[Tx], T], preload: Preload = preloads.runs) -> T:
+    async def commit(self, unit: Callable[[Tx], T], preload: Preload = preloads.recording) -> T:
         """Runs a unit, with `job.run` fresh, unless the run is no longer this worker's."""
         job = self.job
 
-        def fenced(tx: Tx) -> tuple[T] | None:
+        def fenced(tx: Tx) -> tuple[RunRow, T] | None:
             run = tx.runs.get(id=job.run.id)
             if run.epoch != self._epoch:
                 return None
             job.run = run
-            return (unit(tx),)
+            return run, unit(tx)
 
         while True:
             try:
-                result = await self.parts.store.transact(fenced, preload, job.run.id)
+                result = await self.parts.store.transact(fenced, preload, self._committed_run)
                 break
             except NotBegun:
                 # Giving up would throw away a step's result, and leave the step in doubt.
                 await asyncio.sleep(_PAUSE_WHILE_DOWN)
         if result is None:
             raise Superseded
-        return result[0]
+        self._committed_run, value = result
+        return value
 
     async def record(self, step: Step, path: str, **columns: Any) -> StepRow:
         return await self.record_with(lambda tx: self.write(tx, step, path, **columns))

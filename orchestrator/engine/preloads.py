@@ -1,18 +1,27 @@
 """What the busiest units will read, fetched for a whole batch at once. On PostgreSQL each query is a trip."""
 
 from orchestrator.engine.router import Claim, Decision
-from orchestrator.store.tables import EventRow
+from orchestrator.store.tables import EventRow, RunRow
 from orchestrator.store.transaction import Tx
 
 Routed = tuple[EventRow, list[Claim | Decision]]
 
 
-def runs(tx: Tx, run_ids: list[str]) -> None:
+def taking(tx: Tx, run_ids: list[str]) -> None:
     tx.runs.preload("id", run_ids)
+    _mailboxes(tx, run_ids)
 
 
-def mailboxes(tx: Tx, run_ids: list[str]) -> None:
-    tx.runs.preload("id", run_ids)
+def recording(tx: Tx, runs: list[RunRow]) -> None:
+    tx.runs.preload_unchanged(runs)
+
+
+def finishing(tx: Tx, runs: list[RunRow]) -> None:
+    tx.runs.preload_unchanged(runs)
+    _mailboxes(tx, [run.id for run in runs])
+
+
+def _mailboxes(tx: Tx, run_ids: list[str]) -> None:
     queued = tx.mail.preload("run_id", run_ids, status="queued")
     tx.events.preload("id", list({mail.run_id: mail.event_id for mail in reversed(queued)}.values()))
 

@@ -23,7 +23,7 @@ class Worker:
         self.interrupted = False
 
     async def drain(self) -> None:
-        job = await self._parts.store.transact(self._take, preloads.mailboxes, self._run_id)
+        job = await self._parts.store.transact(self._take, preloads.taking, self._run_id)
         try:
             while job:
                 self.epoch = job.run.epoch
@@ -53,7 +53,7 @@ class Worker:
                 error = failure.error
                 await self._tell_of_failure(walker, error)
                 return await journal.commit(lambda tx: self._fail(tx, job, error))
-            return await journal.commit(lambda tx: self._succeed(tx, job, state, outputs), preloads.mailboxes)
+            return await journal.commit(lambda tx: self._succeed(tx, job, state, outputs), preloads.finishing)
         except Parked:
             return await journal.commit(lambda tx: self._park(tx, job))
 

@@ -103,6 +103,8 @@ class Shape(Generic[M]):
         self.table: Table = model.__table__  # type: ignore[attr-defined]
         columns = self.table.columns
         self.names = tuple(column.name for column in columns)
+        self.revised = {"revision": columns.revision + literal_column("1")} if "revision" in columns else {}
+        """What every change to a row also sets."""
         self.keys = tuple(column.name for column in self.table.primary_key)
         unique = [index.columns.keys() for index in self.table.indexes if index.unique]
         self.unique = [frozenset(names) for names in (self.keys, *unique)]
@@ -170,14 +172,25 @@ class Rows(Generic[M]):
             return []
         rows: list[M] = []
         for chunk in _chunks(list(dict.fromkeys(wanted))):
-            found = self._among(column, chunk, fixed, limited=True)
+            found = self._among(column, chunk, fixed, self.shape.names, limited=True)
             if len(found) == 2 * _MOST_AMONG:
                 return []
-            rows += found
+            rows += map(self.shape.decode, found)
         if column not in self.shape.keys:
             rows.sort(key=attrgetter(*self.shape.keys))
         self._preloaded.append(Preloaded(column, fixed, wanted, rows))
         return rows
+
+    def preload_unchanged(self, committed: Sequence[M]) -> None:
+        """Like `preload`, with copies of those rows that are still at the same `revision`."""
+        shape, known = self.shape, {vars(row)["id"]: vars(row) for row in committed}
+        unchanged = {
+            id: shape.build(known[id].copy())
+            for chunk in _chunks(list(known))
+            for id, revision in self._among("id", chunk, _NO_MATCH, ("id", "revision"))
+            if known[id]["revision"] == revision
+        }
+        self._preloaded.append(Preloaded("id", _NO_MATCH, unchanged, list(unchanged.values())))
 
     def new(self, **values: Any) -> M:
         """A row that is not stored yet."""
@@ -203,7 +216,9 @@ class Rows(Generic[M]):
         def build() -> ClauseElement:
             new = _upserting_insert(shape.dialect)(shape.table).inline().values(self._binds(shape.inserted))
             replaced = {name: new.excluded[name] for name in shape.inserted}
-            return new.on_conflict_do_update(index_elements=unique or shape.keys, set_=replaced)
+            return new.on_conflict_do_update(
+                index_elements=unique or shape.keys, set_=replaced | shape.revised
+            )
 
         self._write(("put", unique), build, vars(row), _NO_MATCH, vars(row))
         return row
@@ -216,6 +231,11 @@ class Rows(Generic[M]):
 
         self._write(("update", *changes), build, changes, values, values)
         values.update(changes)
+        if shape.revised:
+            # It may stand in for the stored row, so it must hold what a read would give.
+            values["revision"] += 1
+            for name in shape.json.intersection(changes):
+                values[name] = orjson.loads(as_json(values[name]))
         return row
 
     def update_where(self, match: Match, /, **changes: Any) -> None:
@@ -253,7 +273,8 @@ class Rows(Generic[M]):
 
     def among(self, column: str, wanted: Sequence[Any]) -> list[M]:
         """Rows whose column has one of the values, in no order."""
-        return [row for chunk in _chunks(wanted) for row in self._among(column, chunk, _NO_MATCH)]
+        found = (self._among(column, chunk, _NO_MATCH, self.shape.names) for chunk in _chunks(wanted))
+        return [self.shape.decode(stored) for rows in found for stored in rows]
 
     def query(self, name: Any, build: Callable[[], ClauseElement], /, **values: Any) -> list[M]:
         """Runs a select of whole rows. `build` is called once for each `name`."""
@@ -266,19 +287,21 @@ class Rows(Generic[M]):
         statement, _ = self._prepare(name, build, {})
         return self._connection.query(statement.sql, statement.bind(values))
 
-    def _among(self, column: str, chunk: Sequence[Any], fixed: Match, limited: bool = False) -> list[M]:
+    def _among(
+        self, column: str, chunk: Sequence[Any], fixed: Match, names: tuple[str, ...], limited: bool = False
+    ) -> Sequence[Sequence[Any]]:
         shape = self.shape
         # Padded to a power of two, so that few statements are ever compiled.
         size = 1 << (len(chunk) - 1).bit_length()
 
         def build() -> ClauseElement:
             listed = shape.table.c[column].in_([bindparam(name) for name in _LISTED[:size]])
-            rows = select(shape.table).where(listed, *shape.conditions(fixed))
+            rows = select(*shape.table.c[names]).where(listed, *shape.conditions(fixed))
             return rows.limit(literal_column(str(2 * _MOST_AMONG))) if limited else rows
 
-        statement, values = self._prepare(("among", column, size, limited), build, fixed)
+        statement, values = self._prepare(("among", column, size, names, limited), build, fixed)
         values.update(zip_longest(_LISTED[:size], chunk, fillvalue=chunk[-1]))
-        return list(map(shape.decode, self._connection.query(statement.sql, statement.bind(values))))
+        return self._connection.query(statement.sql, statement.bind(values))
 
     def _select(self, match: Match, limit: int | None, newest_first: bool) -> list[M]:
         for preloaded in self._preloaded:
@@ -325,7 +348,10 @@ class Rows(Generic[M]):
         }
 
     def _update(self, match: Match, changes: Mapping[str, Any]) -> ClauseElement:
-        return update(self.shape.table).where(*self.shape.conditions(match)).values(self._binds(changes))
+        shape = self.shape
+        return (
+            update(shape.table).where(*shape.conditions(match)).values(self._binds(changes) | shape.revised)
+        )
 
     def _binds(self, names: Any) -> dict[str, Any]:
         return {name: bindparam(name, type_=self.shape.table.c[name].type) for name in names}

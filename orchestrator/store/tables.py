@@ -147,6 +147,8 @@ class RunRow(SQLModel, table=True):
     life: int = 1
     epoch: int = 0
     """Raised by whoever takes or cancels the run. A worker holding an older one can record nothing."""
+    revision: int = 0
+    """Raised by every write, so that a worker need not read again a row that has not changed."""
     entry: int = 0
     """Counts entries into states, re-entries included."""
     stay: int = 0

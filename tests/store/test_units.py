@@ -56,7 +56,7 @@ async def test_a_run_fetched_for_a_batch_shows_what_earlier_units_did_to_it(stor
     await store.transact(lambda tx: [add_run(tx, run_id) for run_id in "abc"])
 
     def epoch_of(run_id):
-        return store.transact(lambda tx: tx.runs.get(id=run_id).epoch, preloads.runs, run_id)
+        return store.transact(lambda tx: tx.runs.get(id=run_id).epoch, preloads.taking, run_id)
 
     seen = await asyncio.gather(
         store.transact(lambda tx: tx.runs.update_where({"id": "a"}, epoch=1)),
@@ -66,6 +66,29 @@ async def test_a_run_fetched_for_a_batch_shows_what_earlier_units_did_to_it(stor
         epoch_of("c"),
     )
     assert seen == [None, 1, 0, None, 2]
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda tx: None,
+        lambda tx: tx.runs.update(tx.runs.get(id="a"), epoch=7),
+        lambda tx: tx.runs.update_where({"workflow": "w"}, epoch=7),
+        lambda tx: tx.runs.put(tx.runs.new(**vars(tx.runs.get(id="a")) | {"epoch": 7})),
+        lambda tx: tx.runs.delete(id="a"),
+    ],
+    ids=["nothing", "update", "update where", "put", "delete"],
+)
+async def test_a_run_kept_by_its_worker_reads_as_the_stored_one(stores, database, write):
+    store = await stores(database)
+    await store.transact(lambda tx: add_run(tx, "a"))
+    kept = await store.transact(lambda tx: tx.runs.update(tx.runs.get(id="a"), vars={"odd": ("\ud800",)}))
+    await store.transact(write)
+
+    def read(tx):
+        return [vars(run) for run in tx.runs.all(id="a")]
+
+    assert await store.transact(read, preloads.recording, kept) == await store.transact(read)
 
 
 @pytest.mark.parametrize("odd", ["\x00", "\ud800"], ids=["nul", "surrogate"])

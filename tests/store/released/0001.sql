@@ -62,9 +62,9 @@ CREATE TABLE deliveries (
 	body BLOB NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "deliveries" VALUES('dlv_6637bceebed540089fc2b','hooks','ping','seen','lane','',1800000000.0,X'7B7D');
-INSERT INTO "deliveries" VALUES('dlv_6637bcef27ffb1089fc2b','hooks','ping','seen','lane','',1800000000.0,X'7B7D');
-INSERT INTO "deliveries" VALUES('dlv_6637bcef292e01189fc2b','hooks','ping','new','lane','',1800000000.0,X'7B7D');
+INSERT INTO "deliveries" VALUES('dlv_66385f3a53cb800f29396','hooks','ping','seen','lane','',1800000000.0,X'7B7D');
+INSERT INTO "deliveries" VALUES('dlv_66385f3a6b55310f29396','hooks','ping','seen','lane','',1800000000.0,X'7B7D');
+INSERT INTO "deliveries" VALUES('dlv_66385f3a6b9d311f29396','hooks','ping','new','lane','',1800000000.0,X'7B7D');
 CREATE TABLE events (
 	id VARCHAR NOT NULL, 
 	identity VARCHAR NOT NULL, 
@@ -88,13 +88,13 @@ CREATE TABLE events (
 	fields TEXT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "events" VALUES('evt_6637bceec4fa30289fc2b','evt_6637bceec4fa30289fc2b','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
-INSERT INTO "events" VALUES('evt_6637bceed218f0389fc2b','hooks webhook:ping seen','webhook:ping','hooks','webhook','dlv_6637bceebed540089fc2b','',1800000000.0,1800000000.0,'',0,'',NULL,NULL,'de14208bc6dad2a6',0,'','[{"workflow":"hooked","outcome":"created","reason":"started a run","rule":"/config/workflows/hooked.yml:4","run":"run_6637bceed9be10489fc2b"}]',NULL,'{}');
-INSERT INTO "events" VALUES('evt_6637bceee1e310689fc2b','evt_6637bceee1e310689fc2b','start','','',NULL,'',1800000000.0,1800000000.0,'',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"call","inputs":{},"item":null}');
-INSERT INTO "events" VALUES('evt_6637bceefd5190889fc2b','evt_6637bceefd5190889fc2b','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
-INSERT INTO "events" VALUES('evt_6637bcef0e1fb0a89fc2b','evt_6637bcef0e1fb0a89fc2b','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
-INSERT INTO "events" VALUES('evt_6637bcef1558b0c89fc2b','evt_6637bcef1558b0c89fc2b','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
-INSERT INTO "events" VALUES('evt_6637bcef2074f0f89fc2b','evt_6637bcef2074f0f89fc2b','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
+INSERT INTO "events" VALUES('evt_66385f3a5613002f29396','evt_66385f3a5613002f29396','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
+INSERT INTO "events" VALUES('evt_66385f3a58d8803f29396','hooks webhook:ping seen','webhook:ping','hooks','webhook','dlv_66385f3a53cb800f29396','',1800000000.0,1800000000.0,'',0,'',NULL,NULL,'fd9dae747da4ca16',0,'','[{"workflow":"hooked","outcome":"created","reason":"started a run","rule":"/config/workflows/hooked.yml:4","run":"run_66385f3a5af6404f29396"}]',NULL,'{}');
+INSERT INTO "events" VALUES('evt_66385f3a5ca4e06f29396','evt_66385f3a5ca4e06f29396','start','','',NULL,'',1800000000.0,1800000000.0,'',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"call","inputs":{},"item":null}');
+INSERT INTO "events" VALUES('evt_66385f3a622b408f29396','evt_66385f3a622b408f29396','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
+INSERT INTO "events" VALUES('evt_66385f3a658050af29396','evt_66385f3a658050af29396','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
+INSERT INTO "events" VALUES('evt_66385f3a671a50cf29396','evt_66385f3a671a50cf29396','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
+INSERT INTO "events" VALUES('evt_66385f3a697a10ff29396','evt_66385f3a697a10ff29396','start','','',NULL,'',1800000000.0,1800000000.0,'olga',0,'',NULL,NULL,'',0,'','[]',NULL,'{"trigger":"manual","inputs":{},"item":null}');
 CREATE TABLE facts (
 	name VARCHAR NOT NULL, 
 	run_id VARCHAR NOT NULL, 
@@ -103,8 +103,8 @@ CREATE TABLE facts (
 	PRIMARY KEY (name)
 );
 INSERT INTO "facts" VALUES('skipped','',1800000000.0,'[]');
-INSERT INTO "facts" VALUES('roster:de14208bc6dad2a6','',1800000000.0,'{"backing-off":{"hash":"1984c4d10c948c1cc4f8ccf9a593d228b14483dfaccc50c33ac1db3b5d2b5a23","file":"/config/workflows/backing-off.yml","standing":"loaded","mode":"active"},"caller":{"hash":"589b7b19faf91c8c246f85f569d748d8c398c309680d01c30a6ef5f7ddd5f30f","file":"/config/workflows/caller.yml","standing":"loaded","mode":"active"},"failed":{"hash":"15e7909b5a3514b6037926b007edf40c8a41dc9b7bbcc6b329a66e61239d3178","file":"/config/workflows/failed.yml","standing":"loaded","mode":"active"},"gated":{"hash":"8222222599b5d595cf651759ddd23fce8bdf2fda8d6842e52c5836ebe8e316d9","file":"/config/workflows/gated.yml","standing":"loaded","mode":"active"},"hooked":{"hash":"e0be58d57584de370dc59f1ae11a82eabd0a80772e88514b4f115d1c4290ba4f","file":"/config/workflows/hooked.yml","standing":"loaded","mode":"active"},"interrupted":{"hash":"993bc3b821fc4f29d20aab51b51c081a4e187779fd8c0a205a3862c20963f00b","file":"/config/workflows/interrupted.yml","standing":"loaded","mode":"active"},"sleeper":{"hash":"89f76b22247f3fb975cc011b556459fb3caeea5f861b8ea94371f558a61e16fb","file":"/config/workflows/sleeper.yml","standing":"loaded","mode":"active"}}');
-INSERT INTO "facts" VALUES('roster','',1800000000.0,'"de14208bc6dad2a6"');
+INSERT INTO "facts" VALUES('roster:fd9dae747da4ca16','',1800000000.0,'{"backing-off":{"hash":"1984c4d10c948c1cc4f8ccf9a593d228b14483dfaccc50c33ac1db3b5d2b5a23","file":"/config/workflows/backing-off.yml","standing":"loaded","mode":"active"},"caller":{"hash":"589b7b19faf91c8c246f85f569d748d8c398c309680d01c30a6ef5f7ddd5f30f","file":"/config/workflows/caller.yml","standing":"loaded","mode":"active"},"failed":{"hash":"15e7909b5a3514b6037926b007edf40c8a41dc9b7bbcc6b329a66e61239d3178","file":"/config/workflows/failed.yml","standing":"loaded","mode":"active"},"gated":{"hash":"8222222599b5d595cf651759ddd23fce8bdf2fda8d6842e52c5836ebe8e316d9","file":"/config/workflows/gated.yml","standing":"loaded","mode":"active"},"hooked":{"hash":"e0be58d57584de370dc59f1ae11a82eabd0a80772e88514b4f115d1c4290ba4f","file":"/config/workflows/hooked.yml","standing":"loaded","mode":"active"},"interrupted":{"hash":"993bc3b821fc4f29d20aab51b51c081a4e187779fd8c0a205a3862c20963f00b","file":"/config/workflows/interrupted.yml","standing":"loaded","mode":"active"},"sleeper":{"hash":"89f76b22247f3fb975cc011b556459fb3caeea5f861b8ea94371f558a61e16fb","file":"/config/workflows/sleeper.yml","standing":"loaded","mode":"active"}}');
+INSERT INTO "facts" VALUES('roster','',1800000000.0,'"fd9dae747da4ca16"');
 CREATE TABLE gates (
 	id VARCHAR NOT NULL, 
 	run_id VARCHAR NOT NULL, 
@@ -123,7 +123,7 @@ CREATE TABLE gates (
 	votes TEXT NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "gates" VALUES('gate_6637bcef19b680d89fc2b','run_6637bcef1556e0b89fc2b',1,'ship','','open',6,'644974a1d9d7~1',0,1800000000.0,NULL,'','','{"key":"ship","kind":"approval","wait":false,"prompt":"","role":"","quorum":null,"notBy":[],"requireReason":false,"timeout":null,"onTimeout":"reject","subject":""}','[]');
+INSERT INTO "gates" VALUES('gate_66385f3a6823f0df29396','run_66385f3a6718b0bf29396',1,'ship','','open',6,'644974a1d9d7~1',0,1800000000.0,NULL,'','','{"key":"ship","kind":"approval","wait":false,"prompt":"","role":"","quorum":null,"notBy":[],"requireReason":false,"timeout":null,"onTimeout":"reject","subject":""}','[]');
 CREATE TABLE inbox (
 	id INTEGER NOT NULL, 
 	lane VARCHAR NOT NULL, 
@@ -134,8 +134,8 @@ CREATE TABLE inbox (
 	tries INTEGER NOT NULL, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "inbox" VALUES(1,'hooks/lane','dlv_6637bcef27ffb1089fc2b','',2,0,0);
-INSERT INTO "inbox" VALUES(2,'hooks/lane','dlv_6637bcef292e01189fc2b','',2,0,0);
+INSERT INTO "inbox" VALUES(1,'hooks/lane','dlv_66385f3a6b55310f29396','',2,0,0);
+INSERT INTO "inbox" VALUES(2,'hooks/lane','dlv_66385f3a6b9d311f29396','',2,0,0);
 CREATE TABLE mail (
 	id INTEGER NOT NULL, 
 	run_id VARCHAR NOT NULL, 
@@ -159,13 +159,13 @@ CREATE TABLE mail (
 	error TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "mail" VALUES(1,'run_6637bceec4f7e0189fc2b',1,'evt_6637bceec4fa30289fc2b','start','create','parked','','589b7b19faf91c8c246f85f569d748d8c398c309680d01c30a6ef5f7ddd5f30f','new','',0,1,0,1800000000.0,1800000000.0,NULL,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
-INSERT INTO "mail" VALUES(2,'run_6637bceed9be10489fc2b',1,'evt_6637bceed218f0389fc2b','webhook:ping','create','done','','e0be58d57584de370dc59f1ae11a82eabd0a80772e88514b4f115d1c4290ba4f','new','done',0,1,0,1800000000.0,1800000000.0,1800000000.0,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
-INSERT INTO "mail" VALUES(3,'run_6637bceede9220589fc2b',1,'evt_6637bceee1e310689fc2b','start','create','parked','','89f76b22247f3fb975cc011b556459fb3caeea5f861b8ea94371f558a61e16fb','new','',0,1,0,1800000000.0,1800000000.0,NULL,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
-INSERT INTO "mail" VALUES(4,'run_6637bceefd4fc0789fc2b',1,'evt_6637bceefd5190889fc2b','start','create','failed','','15e7909b5a3514b6037926b007edf40c8a41dc9b7bbcc6b329a66e61239d3178','new','',0,1,0,1800000000.0,1800000000.0,1800000000.0,'{"rank":0,"of":1,"when":"","from":null}',NULL,'{"message":"not now","step":"test.do","uses":"test.do","path":"a98aee452f52~1","place":"/config/workflows/failed.yml:9","timedOut":false,"inDoubt":false}');
-INSERT INTO "mail" VALUES(5,'run_6637bcef0e1e00989fc2b',1,'evt_6637bcef0e1fb0a89fc2b','start','create','parked','','1984c4d10c948c1cc4f8ccf9a593d228b14483dfaccc50c33ac1db3b5d2b5a23','new','',0,1,0,1800000000.0,1800000000.0,NULL,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
-INSERT INTO "mail" VALUES(6,'run_6637bcef1556e0b89fc2b',1,'evt_6637bcef1558b0c89fc2b','start','create','done','','8222222599b5d595cf651759ddd23fce8bdf2fda8d6842e52c5836ebe8e316d9','asking','asking',0,1,0,1800000000.0,1800000000.0,1800000000.0,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
-INSERT INTO "mail" VALUES(7,'run_6637bcef207360e89fc2b',1,'evt_6637bcef2074f0f89fc2b','start','create','running','','993bc3b821fc4f29d20aab51b51c081a4e187779fd8c0a205a3862c20963f00b','new','',0,1,0,1800000000.0,1800000000.0,NULL,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
+INSERT INTO "mail" VALUES(1,'run_66385f3a5610d01f29396',1,'evt_66385f3a5613002f29396','start','create','parked','','589b7b19faf91c8c246f85f569d748d8c398c309680d01c30a6ef5f7ddd5f30f','new','',0,1,0,1800000000.0,1800000000.0,NULL,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
+INSERT INTO "mail" VALUES(2,'run_66385f3a5af6404f29396',1,'evt_66385f3a58d8803f29396','webhook:ping','create','done','','e0be58d57584de370dc59f1ae11a82eabd0a80772e88514b4f115d1c4290ba4f','new','done',0,1,0,1800000000.0,1800000000.0,1800000000.0,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
+INSERT INTO "mail" VALUES(3,'run_66385f3a5c37405f29396',1,'evt_66385f3a5ca4e06f29396','start','create','parked','','89f76b22247f3fb975cc011b556459fb3caeea5f861b8ea94371f558a61e16fb','new','',0,1,0,1800000000.0,1800000000.0,NULL,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
+INSERT INTO "mail" VALUES(4,'run_66385f3a6226607f29396',1,'evt_66385f3a622b408f29396','start','create','failed','','15e7909b5a3514b6037926b007edf40c8a41dc9b7bbcc6b329a66e61239d3178','new','',0,1,0,1800000000.0,1800000000.0,1800000000.0,'{"rank":0,"of":1,"when":"","from":null}',NULL,'{"message":"not now","step":"test.do","uses":"test.do","path":"a98aee452f52~1","place":"/config/workflows/failed.yml:9","timedOut":false,"inDoubt":false}');
+INSERT INTO "mail" VALUES(5,'run_66385f3a657e409f29396',1,'evt_66385f3a658050af29396','start','create','parked','','1984c4d10c948c1cc4f8ccf9a593d228b14483dfaccc50c33ac1db3b5d2b5a23','new','',0,1,0,1800000000.0,1800000000.0,NULL,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
+INSERT INTO "mail" VALUES(6,'run_66385f3a6718b0bf29396',1,'evt_66385f3a671a50cf29396','start','create','done','','8222222599b5d595cf651759ddd23fce8bdf2fda8d6842e52c5836ebe8e316d9','asking','asking',0,1,0,1800000000.0,1800000000.0,1800000000.0,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
+INSERT INTO "mail" VALUES(7,'run_66385f3a697860ef29396',1,'evt_66385f3a697a10ff29396','start','create','running','','993bc3b821fc4f29d20aab51b51c081a4e187779fd8c0a205a3862c20963f00b','new','',0,1,0,1800000000.0,1800000000.0,NULL,'{"rank":0,"of":1,"when":"","from":null}',NULL,NULL);
 CREATE TABLE notes (
 	id INTEGER NOT NULL, 
 	run_id VARCHAR NOT NULL, 
@@ -176,12 +176,12 @@ CREATE TABLE notes (
 	data TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "notes" VALUES(1,'run_6637bceec4f7e0189fc2b',1800000000.0,'start','olga','started the run',NULL);
-INSERT INTO "notes" VALUES(2,'run_6637bceefd4fc0789fc2b',1800000000.0,'start','olga','started the run',NULL);
-INSERT INTO "notes" VALUES(3,'run_6637bceefd4fc0789fc2b',1800000000.0,'failed','','test.do failed: not now','{"message":"not now","step":"test.do","uses":"test.do","path":"a98aee452f52~1","place":"/config/workflows/failed.yml:9","timedOut":false,"inDoubt":false}');
-INSERT INTO "notes" VALUES(4,'run_6637bcef0e1e00989fc2b',1800000000.0,'start','olga','started the run',NULL);
-INSERT INTO "notes" VALUES(5,'run_6637bcef1556e0b89fc2b',1800000000.0,'start','olga','started the run',NULL);
-INSERT INTO "notes" VALUES(6,'run_6637bcef207360e89fc2b',1800000000.0,'start','olga','started the run',NULL);
+INSERT INTO "notes" VALUES(1,'run_66385f3a5610d01f29396',1800000000.0,'start','olga','started the run',NULL);
+INSERT INTO "notes" VALUES(2,'run_66385f3a6226607f29396',1800000000.0,'start','olga','started the run',NULL);
+INSERT INTO "notes" VALUES(3,'run_66385f3a6226607f29396',1800000000.0,'failed','','test.do failed: not now','{"message":"not now","step":"test.do","uses":"test.do","path":"a98aee452f52~1","place":"/config/workflows/failed.yml:9","timedOut":false,"inDoubt":false}');
+INSERT INTO "notes" VALUES(4,'run_66385f3a657e409f29396',1800000000.0,'start','olga','started the run',NULL);
+INSERT INTO "notes" VALUES(5,'run_66385f3a6718b0bf29396',1800000000.0,'start','olga','started the run',NULL);
+INSERT INTO "notes" VALUES(6,'run_66385f3a697860ef29396',1800000000.0,'start','olga','started the run',NULL);
 CREATE TABLE places (
 	id INTEGER NOT NULL, 
 	"group" VARCHAR NOT NULL, 
@@ -198,6 +198,7 @@ CREATE TABLE runs (
 	definition VARCHAR NOT NULL, 
 	life INTEGER NOT NULL, 
 	epoch INTEGER NOT NULL, 
+	revision INTEGER NOT NULL, 
 	entry INTEGER NOT NULL, 
 	stay INTEGER NOT NULL, 
 	started BOOLEAN NOT NULL, 
@@ -227,13 +228,13 @@ CREATE TABLE runs (
 	outputs TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "runs" VALUES('run_6637bceec4f7e0189fc2b','caller',NULL,1,'waiting','new','589b7b19faf91c8c246f85f569d748d8c398c309680d01c30a6ef5f7ddd5f30f',1,1,1,0,1,1,1,0,0,'',NULL,0,0,1,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
-INSERT INTO "runs" VALUES('run_6637bceed9be10489fc2b','hooked',NULL,NULL,'completed','done','e0be58d57584de370dc59f1ae11a82eabd0a80772e88514b4f115d1c4290ba4f',1,1,1,0,1,NULL,2,0,0,'',NULL,0,0,0,NULL,'hooks','',0,1800000000.0,1800000000.0,1800000000.0,NULL,'[]',NULL,'{}','{}','{}','{}','{}');
-INSERT INTO "runs" VALUES('run_6637bceede9220589fc2b','sleeper',NULL,1,'waiting','new','89f76b22247f3fb975cc011b556459fb3caeea5f861b8ea94371f558a61e16fb',1,1,1,0,1,3,3,0,0,'','run_6637bceec4f7e0189fc2b',1,1,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,'{"mail":1,"path":"18e0f45d71c4~1"}','[]',NULL,'{}','{}','{}','{}',NULL);
-INSERT INTO "runs" VALUES('run_6637bceefd4fc0789fc2b','failed',NULL,1,'failed','new','15e7909b5a3514b6037926b007edf40c8a41dc9b7bbcc6b329a66e61239d3178',1,1,1,0,1,NULL,4,1,0,'',NULL,0,0,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
-INSERT INTO "runs" VALUES('run_6637bcef0e1e00989fc2b','backing-off',NULL,1,'waiting','new','1984c4d10c948c1cc4f8ccf9a593d228b14483dfaccc50c33ac1db3b5d2b5a23',1,1,1,0,1,5,5,0,0,'',NULL,0,0,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
-INSERT INTO "runs" VALUES('run_6637bcef1556e0b89fc2b','gated',NULL,1,'waiting','asking','8222222599b5d595cf651759ddd23fce8bdf2fda8d6842e52c5836ebe8e316d9',1,1,1,0,1,NULL,6,0,0,'',NULL,0,0,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
-INSERT INTO "runs" VALUES('run_6637bcef207360e89fc2b','interrupted',NULL,1,'running','new','993bc3b821fc4f29d20aab51b51c081a4e187779fd8c0a205a3862c20963f00b',1,1,1,0,1,7,7,0,0,'',NULL,0,0,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
+INSERT INTO "runs" VALUES('run_66385f3a5610d01f29396','caller',NULL,1,'waiting','new','589b7b19faf91c8c246f85f569d748d8c398c309680d01c30a6ef5f7ddd5f30f',1,1,4,1,0,1,1,1,0,0,'',NULL,0,0,1,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
+INSERT INTO "runs" VALUES('run_66385f3a5af6404f29396','hooked',NULL,NULL,'completed','done','e0be58d57584de370dc59f1ae11a82eabd0a80772e88514b4f115d1c4290ba4f',1,1,3,1,0,1,NULL,2,0,0,'',NULL,0,0,0,NULL,'hooks','',0,1800000000.0,1800000000.0,1800000000.0,NULL,'[]',NULL,'{}','{}','{}','{}','{}');
+INSERT INTO "runs" VALUES('run_66385f3a5c37405f29396','sleeper',NULL,1,'waiting','new','89f76b22247f3fb975cc011b556459fb3caeea5f861b8ea94371f558a61e16fb',1,1,4,1,0,1,3,3,0,0,'','run_66385f3a5610d01f29396',1,1,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,'{"mail":1,"path":"18e0f45d71c4~1"}','[]',NULL,'{}','{}','{}','{}',NULL);
+INSERT INTO "runs" VALUES('run_66385f3a6226607f29396','failed',NULL,1,'failed','new','15e7909b5a3514b6037926b007edf40c8a41dc9b7bbcc6b329a66e61239d3178',1,1,3,1,0,1,NULL,4,1,0,'',NULL,0,0,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
+INSERT INTO "runs" VALUES('run_66385f3a657e409f29396','backing-off',NULL,1,'waiting','new','1984c4d10c948c1cc4f8ccf9a593d228b14483dfaccc50c33ac1db3b5d2b5a23',1,1,3,1,0,1,5,5,0,0,'',NULL,0,0,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
+INSERT INTO "runs" VALUES('run_66385f3a6718b0bf29396','gated',NULL,1,'waiting','asking','8222222599b5d595cf651759ddd23fce8bdf2fda8d6842e52c5836ebe8e316d9',1,1,4,1,0,1,NULL,6,0,0,'',NULL,0,0,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
+INSERT INTO "runs" VALUES('run_66385f3a697860ef29396','interrupted',NULL,1,'running','new','993bc3b821fc4f29d20aab51b51c081a4e187779fd8c0a205a3862c20963f00b',1,1,2,1,0,1,7,7,0,0,'',NULL,0,0,0,NULL,'','',0,1800000000.0,1800000000.0,NULL,NULL,'[]',NULL,'{}','{}','{}','{}',NULL);
 CREATE TABLE steps (
 	id INTEGER NOT NULL, 
 	mail_id BIGINT NOT NULL, 
@@ -257,16 +258,16 @@ CREATE TABLE steps (
 	outputs TEXT, 
 	PRIMARY KEY (id)
 );
-INSERT INTO "steps" VALUES(1,1,'18e0f45d71c4~1','','run.call','','waiting',1,1,'',0,NULL,1800000000.0,1800000000.0,NULL,NULL,NULL,'{"run":"run_6637bceede9220589fc2b"}','{"workflow":"sleeper"}',NULL);
-INSERT INTO "steps" VALUES(2,2,'e6615d221c5f~1','','test.do','','done',1,1,'390cf42cfe2f660d66bff93bb8e06b8a',0,NULL,1800000000.0,1800000000.0,NULL,1800000000.0,NULL,NULL,'{"say":"routed"}','{"say":"routed"}');
-INSERT INTO "steps" VALUES(3,3,'a','','test.do','a','done',1,1,'e689d62156864fb607493520aabc3eff',0,NULL,1800000000.0,1800000000.0,NULL,1800000000.0,NULL,NULL,'{"say":"héllo"}','{"say":"héllo"}');
+INSERT INTO "steps" VALUES(1,1,'18e0f45d71c4~1','','run.call','','waiting',1,1,'',0,NULL,1800000000.0,1800000000.0,NULL,NULL,NULL,'{"run":"run_66385f3a5c37405f29396"}','{"workflow":"sleeper"}',NULL);
+INSERT INTO "steps" VALUES(2,2,'e6615d221c5f~1','','test.do','','done',1,1,'b6cdd44fefbf1778e902c6d8b65dee86',0,NULL,1800000000.0,1800000000.0,NULL,1800000000.0,NULL,NULL,'{"say":"routed"}','{"say":"routed"}');
+INSERT INTO "steps" VALUES(3,3,'a','','test.do','a','done',1,1,'2b3c8cb6bb9be668103e017a4c457b3d',0,NULL,1800000000.0,1800000000.0,NULL,1800000000.0,NULL,NULL,'{"say":"héllo"}','{"say":"héllo"}');
 INSERT INTO "steps" VALUES(4,3,'f8c2fd76242d~1','','sleep','','waiting',1,1,'',0,NULL,1800000000.0,1800000000.0,NULL,NULL,NULL,'{"until":1800003600.0}','{"duration":"1h"}',NULL);
-INSERT INTO "steps" VALUES(5,4,'f8be9961524a~1','','test.do','','done',1,1,'671bbb00e7a687d529b3eda035df5a87',0,NULL,1800000000.0,1800000000.0,NULL,1800000000.0,NULL,NULL,'{"say":"before failing"}','{"say":"before failing"}');
-INSERT INTO "steps" VALUES(6,4,'a98aee452f52~1','','test.do','','failed',1,1,'bad4a0ca576936ab20d53d6c52046430',0,0.0,1800000000.0,1800000000.0,NULL,1800000000.0,'{"message":"not now","step":"test.do","uses":"test.do","path":"a98aee452f52~1","place":"/config/workflows/failed.yml:9","timedOut":false,"inDoubt":false}',NULL,'{"say":"retried"}',NULL);
-INSERT INTO "steps" VALUES(7,5,'43093e014c2a~1','','test.do','','waiting',1,1,'33124e0cac4e2d7880351bde25c3dd56',0,0.0,1800000000.0,1800000000.0,1800000000.0,NULL,'{"message":"not now","step":"test.do","uses":"test.do","path":"43093e014c2a~1","place":"/config/workflows/backing-off.yml:8","timedOut":false,"inDoubt":false}','{"retryAt":1800000001.8756611}','{"say":"backed off"}',NULL);
+INSERT INTO "steps" VALUES(5,4,'f8be9961524a~1','','test.do','','done',1,1,'ff181b70805f46a04fe797c9224ce725',0,NULL,1800000000.0,1800000000.0,NULL,1800000000.0,NULL,NULL,'{"say":"before failing"}','{"say":"before failing"}');
+INSERT INTO "steps" VALUES(6,4,'a98aee452f52~1','','test.do','','failed',1,1,'83b4640808492e775532862b7ec2e890',0,0.0,1800000000.0,1800000000.0,NULL,1800000000.0,'{"message":"not now","step":"test.do","uses":"test.do","path":"a98aee452f52~1","place":"/config/workflows/failed.yml:9","timedOut":false,"inDoubt":false}',NULL,'{"say":"retried"}',NULL);
+INSERT INTO "steps" VALUES(7,5,'43093e014c2a~1','','test.do','','waiting',1,1,'dd361729e9cf3746d59fb182b72e2576',0,0.0,1800000000.0,1800000000.0,1800000000.0,NULL,'{"message":"not now","step":"test.do","uses":"test.do","path":"43093e014c2a~1","place":"/config/workflows/backing-off.yml:8","timedOut":false,"inDoubt":false}','{"retryAt":1800000001.5546196}','{"say":"backed off"}',NULL);
 INSERT INTO "steps" VALUES(8,6,'644974a1d9d7~1','','gate.await','','done',1,1,'',0,NULL,1800000000.0,1800000000.0,NULL,1800000000.0,NULL,NULL,'{"key":"ship"}','{"satisfied":false,"key":"ship","by":"","reason":""}');
-INSERT INTO "steps" VALUES(9,7,'0f8cd53cb98f~1','','test.do','','done',1,1,'7564e4893acf3a987c8432573a509b6a',0,NULL,1800000000.0,1800000000.0,NULL,1800000000.0,NULL,NULL,'{"say":"before the crash"}','{"say":"before the crash"}');
-INSERT INTO "steps" VALUES(10,7,'0dbbde9e0ad6~1','','test.do','','running',1,1,'e19d099cc330228be2e6f43a9458b0e1',0,NULL,1800000000.0,1800000000.0,NULL,NULL,NULL,NULL,'{"say":"resumed"}',NULL);
+INSERT INTO "steps" VALUES(9,7,'0f8cd53cb98f~1','','test.do','','done',1,1,'c79c23d4c0b88090e53a3e269cde1694',0,NULL,1800000000.0,1800000000.0,NULL,1800000000.0,NULL,NULL,'{"say":"before the crash"}','{"say":"before the crash"}');
+INSERT INTO "steps" VALUES(10,7,'0dbbde9e0ad6~1','','test.do','','running',1,1,'99bec97ff3d2dbf7b8a51cf5e598e650',0,NULL,1800000000.0,1800000000.0,NULL,NULL,NULL,NULL,'{"say":"resumed"}',NULL);
 CREATE TABLE strays (
 	id INTEGER NOT NULL, 
 	workflow VARCHAR NOT NULL, 
@@ -286,8 +287,8 @@ CREATE TABLE timers (
 	data TEXT NOT NULL, 
 	PRIMARY KEY (name)
 );
-INSERT INTO "timers" VALUES('step:681ac82bb5df3358baf7d147ef6c244f','step',1800003600.0,'run_6637bceede9220589fc2b','{"mail":3,"path":"f8c2fd76242d~1"}');
-INSERT INTO "timers" VALUES('step:33124e0cac4e2d7880351bde25c3dd56','step',1.80000000187566113474e+09,'run_6637bcef0e1e00989fc2b','{"mail":5,"path":"43093e014c2a~1"}');
+INSERT INTO "timers" VALUES('step:d1006af4dc6f578aecfbc45a2a595775','step',1800003600.0,'run_66385f3a5c37405f29396','{"mail":3,"path":"f8c2fd76242d~1"}');
+INSERT INTO "timers" VALUES('step:dd361729e9cf3746d59fb182b72e2576','step',1.80000000155461955062e+09,'run_66385f3a657e409f29396','{"mail":5,"path":"43093e014c2a~1"}');
 CREATE TABLE transcripts (
 	id INTEGER NOT NULL, 
 	run_id VARCHAR NOT NULL, 
