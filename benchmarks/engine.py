@@ -5,8 +5,8 @@ import statistics
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
-from dataclasses import astuple, dataclass
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import orjson
 
@@ -15,6 +15,8 @@ from benchmarks.contenders import THREE_STEPS, Contender, Dbos, Probot, Treadle
 from benchmarks.figures import Figure
 from benchmarks.load import percentile, send, webhook
 from tests.support.postgres import Postgres
+
+T = TypeVar("T")
 
 _ROUNDS = 5
 _WARM_UP = 200
@@ -36,8 +38,7 @@ _BODIES = {
 }
 
 
-@dataclass
-class Throughput:
+class Throughput(NamedTuple):
     runs_a_second: float
     acknowledgement_p99_ms: float
     megabytes: float
@@ -57,14 +58,19 @@ def throughput(contender: Contender) -> Throughput:
         return Throughput(runs / seconds, p99, server.peak_megabytes(), server.start_up_seconds)
 
 
-def in_turns(*contenders: Callable[[int], Contender]) -> list[Throughput]:
-    """Each one's medians. They take turns, so that a slow minute of the machine falls on all."""
-    rounds = [[astuple(throughput(make(turn))) for make in contenders] for turn in range(_ROUNDS)]
-    return [Throughput(*map(statistics.median, zip(*own, strict=True))) for own in zip(*rounds, strict=True)]
+def in_turns(measure: Callable[[Contender], T], *contenders: Callable[[int], Contender]) -> list[list[T]]:
+    """Each one's rounds. They take turns, so that a slow minute of the machine falls on all."""
+    rounds = [[measure(make(turn)) for make in contenders] for turn in range(_ROUNDS)]
+    return [list(own) for own in zip(*rounds, strict=True)]
+
+
+def median_throughputs(*contenders: Callable[[int], Contender]) -> Iterator[Throughput]:
+    for rounds in in_turns(throughput, *contenders):
+        yield Throughput(*map(statistics.median, zip(*rounds, strict=True)))
 
 
 def sqlite(folder: Path) -> Iterator[Figure]:
-    ours, peer = in_turns(
+    ours, peer = median_throughputs(
         lambda turn: Treadle(folder / f"treadle-{turn}"), lambda turn: Dbos(folder / f"dbos-{turn}")
     )
     yield Figure("Runs a second, SQLite", ours.runs_a_second, "DBOS", peer.runs_a_second, at_least=12)
@@ -80,7 +86,7 @@ def sqlite(folder: Path) -> Iterator[Figure]:
 
 def postgresql(folder: Path) -> Iterator[Figure]:
     with Postgres() as server:
-        ours, peer = in_turns(
+        ours, peer = median_throughputs(
             lambda turn: Treadle(folder / f"treadle-{turn}", server.new_database()),
             lambda turn: Dbos(folder / f"dbos-{turn}", server.new_database(migrated=False)),
         )
@@ -96,19 +102,25 @@ def unclaimed(folder: Path) -> Iterator[Figure]:
             sent = send(server.port, requests[5000:])
             return len(sent.times) / (sent.ended_at - sent.began_at)
 
-    ours, peer = rate(Treadle(folder / "treadle")), rate(Probot(folder / "probot"))
+    rounds = in_turns(rate, lambda turn: Treadle(folder / str(turn)), lambda _: Probot(folder / "probot"))
+    ours, peer = map(statistics.median, rounds)
     yield Figure("Unclaimed deliveries acknowledged a second", ours, "Probot", peer, at_least=0.75)
 
 
 def latency(folder: Path) -> Iterator[Figure]:
     def median_ms(contender: Contender) -> float:
         with contender as server:
-            sent = send(server.port, [webhook(number + 1) for number in range(110)], connections=1, pause=0.1)
+            sent = send(server.port, [webhook(number + 1) for number in range(60)], connections=1, pause=0.1)
             server.await_completed(len(sent.times))
             delays = [step - left for step, left in zip(server.first_step_times(), sent.times, strict=True)]
             return statistics.median(delays[10:]) * 1000
 
-    ours, peer = median_ms(Treadle(folder / "treadle")), median_ms(Dbos(folder / "dbos", mode="direct"))
+    rounds = in_turns(
+        median_ms,
+        lambda turn: Treadle(folder / f"treadle-{turn}"),
+        lambda turn: Dbos(folder / f"dbos-{turn}", mode="direct"),
+    )
+    ours, peer = map(statistics.median, rounds)
     yield Figure("Webhook to first step, median ms", ours, "DBOS", peer, at_most=1)
 
 
@@ -122,7 +134,7 @@ def scale(folder: Path) -> Iterator[Figure]:
         with Treadle(folder / f"empty-{turn}") as server:
             return server
 
-    ours, empty = in_turns(lambda _: full.counting_from_now(), empty_store)
+    ours, empty = median_throughputs(lambda _: full.counting_from_now(), empty_store)
     yield Figure("Runs a second, full store", ours.runs_a_second, "empty", empty.runs_a_second, at_least=0.8)
     yield Figure(
         "Start-up seconds, full store", ours.start_up_seconds, "empty", empty.start_up_seconds, at_most=2
