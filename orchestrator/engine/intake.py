@@ -74,7 +74,7 @@ class Intake:
 
     async def accept(self, source: str, delivery: Delivery) -> str:
         """Stores a delivery and returns its id, or raises StoreDown."""
-        return await self._parts.store.transact(lambda tx: enqueue(tx, source, delivery))
+        return await self._parts.store.transact(lambda tx: enqueue(tx, source, delivery), urgent=True)
 
     async def drain(self, lane: str) -> None:
         store = self._parts.store

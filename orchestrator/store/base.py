@@ -29,17 +29,19 @@ class Store(ABC):
         self.clock = clock
         self.on_interrupt: Callable[[str, int], None] = lambda run_id, epoch: None
         self._waiting: list[Waiting] = []
+        self._urgent: list[Waiting] = []
         self._writer: asyncio.Task[None] | None = None
 
     def transact(
-        self, unit: Callable[[Tx], T], preload: Preload | None = None, hint: Any = None
+        self, unit: Callable[[Tx], T], preload: Preload | None = None, hint: Any = None, urgent: bool = False
     ) -> asyncio.Future[T]:
         """Runs a unit atomically. Its result comes once it is on disk; its failure fails no other.
 
         Each `preload` of a batch is called first, once, with the hints of all the units that name it.
+        An `urgent` unit may be committed ahead of those that wait, so it must depend on none of them.
         """
         future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        self._waiting.append((unit, future, preload, hint))
+        (self._urgent if urgent else self._waiting).append((unit, future, preload, hint))
         if self._writer is None:
             # In the caller's context, what it logs for other units would carry the caller's ids.
             self._writer = asyncio.create_task(self._write(), context=Context())
@@ -109,9 +111,14 @@ class Store(ABC):
 
     async def _write(self) -> None:
         try:
-            while self._waiting:
+            overtaken = False
+            while self._urgent or self._waiting:
                 # Cut before those just answered can queue again, so that they work while it commits.
-                batch, self._waiting = self._waiting, []
+                batch, self._urgent = self._urgent, []
+                # Urgent units go alone, but never twice in a row: that would starve the others.
+                overtaken = bool(batch) and not overtaken
+                if not overtaken:
+                    batch, self._waiting = batch + self._waiting, []
                 await self._write_batch(batch)
         finally:
             self._writer = None

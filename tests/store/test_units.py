@@ -51,6 +51,23 @@ async def test_a_write_refused_only_at_the_commit_fails_alone(stores, database):
     assert await store.transact(lambda tx: tx.runs.count()) == 1
 
 
+async def test_urgent_units_overtake_a_waiting_one_for_one_commit_only(stores, database):
+    store, commits, queued = await stores(database), {}, []
+
+    def note(tx, name):
+        commits.setdefault(tx, []).append(name)
+
+    def urgent(tx, number=1):
+        note(tx, number)
+        if number < 3:
+            queued.append(store.transact(lambda tx: urgent(tx, number + 1), urgent=True))
+
+    queued += [store.transact(lambda tx: note(tx, "waiting")), store.transact(urgent, urgent=True)]
+    while queued:
+        await queued.pop()
+    assert list(commits.values()) == [[1], [2, "waiting"], [3]]
+
+
 async def test_a_run_fetched_for_a_batch_shows_what_earlier_units_did_to_it(stores, database):
     store = await stores(database)
     await store.transact(lambda tx: [add_run(tx, run_id) for run_id in "abc"])
