@@ -1,5 +1,6 @@
 """Finds the command that was asked for, and imports that one alone."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -67,6 +68,8 @@ def build(wanted: str = "") -> typer.Typer:
 def main() -> None:
     # At the default of 700, looking for garbage takes a tenth of every start.
     gc.set_threshold(20_000)
+    # A last look at exit would take as long again, to free what the system is about to.
+    atexit.register(gc.freeze)
     # A scheduler may start a command with its input closed.
     sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
     for stream in (sys.stdout, sys.stderr):

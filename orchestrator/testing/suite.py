@@ -1,5 +1,6 @@
 """Running scenario files, and reporting on them."""
 
+import gc
 import signal
 import time
 from collections.abc import Generator, Iterator, Sequence
@@ -103,13 +104,17 @@ def _play_all(cases: list[Case], with_chaos: bool, processes: int) -> Generator[
     if cases[alone:]:
         # Compiled workflows cannot be pickled, so the workers are forked and told only numbers.
         _inherited[:] = cases
-        pool = ProcessPoolExecutor(
-            min(processes, len(cases)), get_context("fork"), signal.signal, (signal.SIGINT, signal.SIG_DFL)
-        )
+        pool = ProcessPoolExecutor(min(processes, len(cases)), get_context("fork"), _prepare_worker)
         try:
             yield from pool.map(partial(_play_inherited, with_chaos), range(alone, len(cases)))
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Looking for garbage among what was inherited would copy all its pages.
+    gc.freeze()
 
 
 def _play_inherited(with_chaos: bool, rank: int) -> Result:
