@@ -7,8 +7,9 @@ import pytest
 
 from tests.support.needs import need
 from tests.support.postgres import programs
-from tests.support.server import ROOT, environment
+from tests.support.server import ROOT, Server, environment
 from tests.torture.forge import Write
+from tests.torture.unfinished import unfinished_runs
 from tests.torture.verdict import FROZEN, LATE, judge
 
 
@@ -21,6 +22,23 @@ def test_a_tiny_trial_meets_every_kind_of_fault_and_passes(store):
     assert "acknowledged events: 30\n" in done.stdout
     kinds = ["kill 1", "full disk 2"] if store == "sqlite" else ["kill 1", "freeze 1", "PostgreSQL 1"]
     assert all(kind in done.stdout for kind in kinds)
+
+
+def test_a_run_parked_within_a_transition_is_unfinished_and_one_between_events_is_not(tmp_path):
+    database = tmp_path / "data" / "store.db"
+    workflows = {
+        "parked": "on: {start: {steps: [{uses: sleep, with: {duration: 1h}}]}}",
+        "idle": """
+            state:
+              initial: open
+              terminal: closed
+              open: {on: {start: {steps: [{uses: state.var, with: {seen: true}}]}}}
+              closed: {on: {}}
+        """,
+    }
+    with Server(tmp_path, {"storage": {"database": str(database)}}, workflows) as server:
+        parked, _ = (server.wait_for_run(server.start_run(name), "waiting")["id"] for name in workflows)
+        assert unfinished_runs(database) == [f"{parked} of parked is waiting"]
 
 
 def write(number, at, node="a", applied_after=0):

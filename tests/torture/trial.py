@@ -10,6 +10,7 @@ from tests.support.postgres import Postgres
 from tests.torture.faults import SETTLING_TIME, TAKEOVER, Node, SizeLimit, Tmpfs
 from tests.torture.forge import Forge
 from tests.torture.load import Sender
+from tests.torture.unfinished import unfinished_runs
 from tests.torture.verdict import FROZEN, LATE, judge
 
 # The faults come in shuffled rounds of these.
@@ -68,6 +69,7 @@ class Trial:
                 stack.callback(self._disk.unmount)
             else:
                 self._disk = SizeLimit(database.parent)
+        self._database = database
         self._nodes = [Node(self._folder, name, database, self._forge.url) for name in names]
         for node in self._nodes:
             stack.callback(node.server.kill)
@@ -141,14 +143,7 @@ class Trial:
         return self._sender.finished and all(map(applied.issuperset, self._sender.owed.values()))
 
     async def _unfinished_runs(self):
-        server = self._nodes[0].server
-        if server.process.poll() is not None:
-            return []
-        return [
-            f"{run['id']} of {run['workflow']} is {status}"
-            for status in ("pending", "running", "failed")
-            for run in await asyncio.to_thread(server.runs, status=status)
-        ]
+        return await asyncio.to_thread(unfinished_runs, self._database)
 
     def _summarise(self, breaches, gaps, seconds):
         sender, forge = self._sender, self._forge
